@@ -46,7 +46,8 @@ bench: $(READY)
 TF_VENV ?= .venv-tensorflow
 
 test-tensorflow: $(TF_VENV)/.ready
-	KERAS_BACKEND=tensorflow $(TF_VENV)/bin/python -m pytest tests/package/test_keras.py
+	KERAS_BACKEND=tensorflow $(TF_VENV)/bin/python -m pytest tests/package/test_keras.py \
+		tests/release/test_saved_network.py
 
 $(TF_VENV)/.ready: tests/package/requirements-tensorflow.txt
 	$(PYTHON) -m venv $(TF_VENV)

@@ -1,0 +1,51 @@
+"""What a release promises, described in one way for both the recorder and the tests."""
+
+import importlib
+import inspect
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+STORED = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.json"))
+
+
+def arguments(function):
+    return [
+        [p.name, p.kind.name, None if p.default is p.empty else repr(p.default)]
+        for p in inspect.signature(function).parameters.values()
+    ]
+
+
+def find(path):
+    """The object at "module:name" or "module:Class.method"."""
+    module, _, names = path.partition(":")
+    found = importlib.import_module(module)
+    for name in filter(None, names.split(".")):
+        found = getattr(found, name)
+    return found
+
+
+def answers(name, stored, rows):
+    """The numbers that a user would get from a stored object. Its name says how it is used."""
+    X, kind = rows[["x0", "x1", "sex"]], name.split()[0]
+    if kind == "mitigator":
+        return np.column_stack([stored.predictions(), stored.counterfactuals()])
+    if kind == "lightgbm":
+        return stored.predict(X, raw_score=True)
+    if kind == "audit":
+        masks = pd.DataFrame(stored.masks).mean()
+        return np.r_[stored.X.iloc[stored.idx_test].mean(), stored.y[stored.idx_train].sum(), masks]
+    if kind == "calibrator":
+        return stored.predict_proba(X if stored.estimator else rows["score"], rows["group"])
+    return stored.predict_proba(X) if hasattr(stored, "predict_proba") else stored.predict(X)
+
+
+def fit(name, estimator, rows):
+    X, kind = rows[["x0", "x1", "sex"]], name.split()[0]
+    y = rows["word"] if "words" in name else rows["y"]
+    if kind in ("averager", "lightgbm"):
+        return estimator.fit(X, y)
+    if kind == "calibrator" and estimator.estimator is None:
+        X = rows["score"]
+    return estimator.fit(X, y, sensitive_features=rows["group"])

@@ -1,0 +1,93 @@
+"""Programs written against a release keep working, and what was stored with it still opens."""
+
+import csv
+import gzip
+import json
+import pickle
+import re
+from pathlib import Path
+
+import grade
+import pandas as pd
+import pytest
+import released
+from numpy.testing import assert_allclose
+from sklearn import clone
+
+import faircode as fc
+
+
+def read(folder, name):
+    return json.loads((folder / name).read_text())
+
+
+def pickles(folder):
+    return pickle.loads(gzip.decompress((folder / "pickles.gz").read_bytes()))
+
+
+def each(names_in):
+    cases = [(folder, name) for folder in released.STORED for name in names_in(folder)]
+    assert cases
+    return pytest.mark.parametrize(("folder", "name"), cases, ids=lambda v: getattr(v, "name", v))
+
+
+@each(lambda folder: read(folder, "interface.json")["names"])
+def test_a_name_keeps_its_path_and_arguments(folder, name):
+    found, promised = released.find(name), read(folder, "interface.json")["names"][name]
+    if promised is None:
+        return
+    now = released.arguments(found)
+    positional = [argument for argument in promised if argument[1] == "POSITIONAL_OR_KEYWORD"]
+    assert now[: len(positional)] == positional
+    assert [argument for argument in promised if argument not in now] == []
+    added = [argument for argument in now if argument not in promised]
+    assert [new for new, kind, default in added if default is None and "VAR" not in kind] == []
+
+
+@each(lambda folder: read(folder, "interface.json")["make"])
+def test_a_make_target_stays(folder, name):
+    assert re.search(f"^{name}:", (Path(__file__).parents[2] / "Makefile").read_text(), re.M)
+
+
+@each(lambda folder: [name for name in pickles(folder) if name != "findings"])
+def test_a_pickle_gives_the_same_answers(folder, name):
+    stored, new = pickle.loads(pickles(folder)[name]), pd.read_csv(folder / "new_rows.csv")
+    expected = read(folder, "answers.json")[name]
+    assert_allclose(released.answers(name, stored, new), expected, rtol=1e-9, atol=1e-15)
+    again = pickle.loads(pickle.dumps(stored))
+    assert_allclose(released.answers(name, again, new), expected, rtol=1e-9, atol=1e-15)
+
+
+ESTIMATORS = ("regression", "averager", "calibrator", "lightgbm classifier")
+
+
+@each(lambda folder: [name for name in pickles(folder) if name.startswith(ESTIMATORS)])
+def test_a_pickled_estimator_prints_clones_and_refits(folder, name):
+    stored, rows = pickle.loads(pickles(folder)[name]), pd.read_csv(folder / "rows.csv")
+    assert type(stored).__name__ in repr(stored)
+    assert type(stored).__name__ in stored._repr_html_()
+    for estimator in clone(stored), stored:
+        refitted = released.fit(name, estimator, rows)
+        # Past the four extreme scores, on which a new fit may do better.
+        answers = released.answers(name, refitted, pd.read_csv(folder / "new_rows.csv"))[4:]
+        assert_allclose(answers, read(folder, "answers.json")[name][4:], atol=1e-4)
+
+
+@each(lambda folder: ["findings"])
+def test_a_pickled_table_of_findings_is_still_described(folder, name):
+    findings = pickle.loads(pickles(folder)[name])
+    gap = 100 * findings["estimate"].iloc[0]
+    assert f"selection rate {gap:+.1f}" in fc.describe_findings(findings)
+
+
+@each(lambda folder: [path.name for path in sorted(folder.glob("*.ipynb.gz"))])
+def test_a_filled_in_lab_gets_full_marks_in_the_same_columns(folder, name, tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / "mine.ipynb").write_bytes(gzip.decompress((folder / name).read_bytes()))
+    out = tmp_path / "marks.csv"
+    grade.main([name.split("_")[0], str(tmp_path / "in"), "--out", str(out), "--timeout", "900"])
+    with out.open(encoding="utf-8-sig", newline="") as file:
+        (row,) = csv.DictReader(file)
+    columns = list(row)
+    assert columns[:4] + columns[-2:] == ["file", "status", "total", "possible", "note", "written"]
+    assert list(row.values())[:-1] == ["mine.ipynb", "graded", "12", "12", *"222222", ""]
