@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import betaincinv, ndtri
 
 from faircode import _checks
 
@@ -20,11 +20,6 @@ def divide(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
         return np.true_divide(top, bottom)
 
 
-def effective_size(weight_sum: np.ndarray, squared_weight_sum: np.ndarray) -> np.ndarray:
-    """Kish's effective sample size: the row count when the weights are equal."""
-    return np.nan_to_num(divide(weight_sum**2, squared_weight_sum))
-
-
 def wilson(rate: np.ndarray, n: np.ndarray, confidence: float) -> Interval:
     _checks.number("confidence", confidence, 0, 1)
     z = ndtri((1 + confidence) / 2)
@@ -34,8 +29,20 @@ def wilson(rate: np.ndarray, n: np.ndarray, confidence: float) -> Interval:
     return Interval(rate, np.clip(centre - half, 0, rate), np.clip(centre + half, rate, 1))
 
 
+def exact(rate: np.ndarray, n: np.ndarray, confidence: float) -> Interval:
+    """Clopper and Pearson's interval. Wilson's misses too often far out in a rare event's tail."""
+    tail, yes, no = (1 - confidence) / 2, n * rate, n * (1 - rate)
+    low = np.where(yes == 0, 0, betaincinv(yes, no + 1, tail))
+    high = np.where(no == 0, 1, 1 - betaincinv(no, yes + 1, tail))
+    return Interval(rate, *(np.where(np.isnan(rate), np.nan, limit) for limit in (low, high)))
+
+
+def complement(a: Interval) -> Interval:
+    return Interval(1 - a.estimate, 1 - a.high, 1 - a.low)
+
+
 def difference(a: Interval, b: Interval) -> Interval:
-    """Newcombe's interval for a - b, which combines the two Wilson intervals."""
+    """Newcombe's interval for a - b, which combines the two rates' own intervals."""
     gap = a.estimate - b.estimate
     below = np.hypot(a.estimate - a.low, b.high - b.estimate)
     above = np.hypot(a.high - a.estimate, b.estimate - b.low)

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import train_test_split
+from tqdm import tqdm
 
-from faircode import _checks, _intervals
+from faircode import _chance, _checks, _intervals, _weights
 
 __all__ = [
     "calibration_error",
@@ -19,7 +20,7 @@ __all__ = [
 
 MAX_BINS = 1_000
 MIN_TEST_ROWS = 20
-_NORMAL_ABOVE = 100  # the variance of a bin's count of positives above which it is drawn as normal
+_DRAWS_FOR_EACH_GROUP = 50  # so that a p-value can fall well below 0.05 / the number of groups
 
 
 class _Binned(NamedTuple):
@@ -28,27 +29,31 @@ class _Binned(NamedTuple):
     mass: np.ndarray  # the weight in each (group, bin)
     cell: np.ndarray  # each row's place in the table
     p: np.ndarray
+    y: np.ndarray
     weight: np.ndarray | None
 
 
 def _uniform_bins(p: np.ndarray, n_bins: int) -> np.ndarray:
     """A score on an edge goes to the lower bin, as in scikit-learn. Quicker than a search."""
-    edges = np.linspace(0, 1, n_bins + 1)
+    # Rounding can put linspace's edge just below the number that a person would type.
+    edges = np.maximum(np.linspace(0, 1, n_bins + 1), np.arange(n_bins + 1) / n_bins).astype(
+        p.dtype
+    )
     edges[0] = -1
-    nearest = (p * n_bins + 0.5).astype(np.intp)
+    nearest = (p * np.float64(n_bins) + 0.5).astype(np.intp)
     return nearest - (p <= edges[nearest])
 
 
 def _quantile_bins(p: np.ndarray, weight: np.ndarray | None, n_bins: int) -> np.ndarray:
-    """Bins of equal count, with a row of weight 2 counted as two rows."""
+    """Bins of equal count, with a row twice as heavy as the lightest counted as two rows."""
     if weight is None:
         ranked, rows_so_far = np.sort(p), np.arange(1.0, len(p) + 1)
     elif not weight.any():
         return np.zeros(len(p), dtype=np.intp)
     else:
         order = np.argsort(p)
-        ranked, rows_so_far = p[order], np.cumsum(weight[order]) / min(1, weight[weight > 0].min())
-    ranks = np.arange(1, n_bins) * (rows_so_far[-1] - 1) / n_bins
+        ranked, rows_so_far = p[order], np.cumsum(weight[order])
+    ranks = np.arange(1, n_bins) * max(rows_so_far[-1] - 1, 0) / n_bins
     return np.searchsorted(ranked[np.searchsorted(rows_so_far, ranks, side="right")], p)
 
 
@@ -87,7 +92,8 @@ def _bin(
     if weight is None:
         size, n, positives, scores = mass, mass, tally(y), tally(p)
     else:
-        size = _intervals.effective_size(mass, tally(weight**2))
+        sums = (_weights.sums_by_outcome(cell, y, w, len(mass)) for w in (weight, weight**2))
+        size = _weights.effective_size(*sums)
         n, positives, scores = tally(weight > 0).astype(int), tally(weight * y), tally(weight * p)
     observed = _intervals.wilson(
         np.minimum(_intervals.divide(positives, mass), 1), size, confidence
@@ -101,7 +107,7 @@ def _bin(
     }
     index = pd.MultiIndex.from_product([labels, range(n_bins)], names=["group", "bin"])
     table = pd.DataFrame(columns if weight is None else columns | {"n_effective": size}, index)
-    return _Binned(labels, table, mass, cell, p, weight)
+    return _Binned(labels, table, mass, cell, p.astype(float, copy=False), y, weight)
 
 
 def calibration_table(
@@ -127,7 +133,7 @@ def calibration_table(
         The number of bins, up to 1,000. A score on an edge belongs to the lower bin.
     strategy
         ``"uniform"`` for bins of equal width, or ``"quantile"`` for bins of equal count within
-        each group.
+        each group. Choose that when the scores crowd near 0 or 1, or they will share one bin.
 
     Returns
     -------
@@ -147,21 +153,6 @@ def calibration_table(
     ).table
 
 
-def _chance_errors(
-    p: np.ndarray, weight: np.ndarray, n_draws: int, rng: np.random.Generator
-) -> tuple[np.ndarray, float]:
-    """Draws of one bin's |observed - predicted| if every score is right, and their mean square."""
-    share = weight / weight.sum()
-    variance = share**2 @ (p * (1 - p))
-    if variance > _NORMAL_ABOVE * share.max() ** 2:
-        return np.abs(rng.normal(0, np.sqrt(variance), n_draws)), variance
-    order = np.lexsort((share, p))  # so that the order of the rows cannot change the draws
-    p, share = p[order], share[order]
-    batches = np.array_split(np.arange(n_draws), min(n_draws, 1 + n_draws * len(p) // 2_000_000))
-    observed = [(rng.random((len(batch), len(p))) < p) @ share for batch in batches]
-    return np.abs(np.concatenate(observed) - p @ share), variance
-
-
 def calibration_error(
     y_true: Any,
     y_prob: Any,
@@ -177,7 +168,10 @@ def calibration_error(
     """Each group's calibration error, beside the error that chance alone would give.
 
     Outcomes are redrawn ``n_draws`` times from the group's own scores, which makes those scores
-    perfectly calibrated. The other arguments are those of :func:`calibration_table`.
+    perfectly calibrated. A group that hardly any redraw matches gets more, 50 for each group in
+    the table, so that its p-value can pass a bar of 0.05 divided by the number of groups. Weights
+    that follow the outcome are redrawn with it. The other arguments are those of
+    :func:`calibration_table`.
 
     Returns
     -------
@@ -190,33 +184,38 @@ def calibration_error(
     """
     _checks.count("n_draws", n_draws, 100_000)
     binned = _bin(y_true, y_prob, sensitive_features, n_bins, strategy, sample_weight, pos_label)
-    weight = np.ones(len(binned.p)) if binned.weight is None else binned.weight
-    members = _rows_by_code(binned.cell, len(binned.table))
+    p, y, n_groups = binned.p, binned.y, len(binned.labels)
+    weight, ratio = np.ones(len(p)), np.ones(len(binned.table))
+    if binned.weight is not None:
+        weight = binned.weight
+        ratio = _weights.yes_to_no_ratio(binned.cell, y, weight, n_groups, n_bins)
+    members = [rows[weight[rows] > 0] for rows in _rows_by_code(binned.cell, len(binned.table))]
     error = (binned.table["observed"] - binned.table["predicted"]).abs().to_numpy()
-    n = binned.table["n"].to_numpy()
+    n, most_draws = binned.table["n"].to_numpy(), _DRAWS_FOR_EACH_GROUP * n_groups
 
-    results = []
-    for cells in np.arange(len(error)).reshape(-1, n_bins):
+    def perfect(cell: int) -> _chance.PerfectBin:
+        rows = members[cell]
+        return _chance.PerfectBin(p[rows], y[rows], weight[rows], ratio[cell])
+
+    results: list[dict[str, Any]] = []
+    # The bar shows only when many groups, each redrawn many times, make the wait long.
+    by_group = np.arange(len(error)).reshape(-1, n_bins)
+    for cells in tqdm(by_group, desc="Groups", delay=5, disable=most_draws < 10_000):
         cells = cells[n[cells] > 0]
         if not len(cells):
             results.append({"n": 0})
             continue
-        rng = np.random.default_rng(random_state)  # afresh, so that other groups do not matter
-        bins = [members[cell][weight[members[cell]] > 0] for cell in cells]
-        draws = [_chance_errors(binned.p[rows], weight[rows], n_draws, rng) for rows in bins]
-        chance, variance = map(np.array, zip(*draws, strict=True))
+        bins = [perfect(cell) for cell in cells]
+        floor, p_value = _chance.redraw(bins, error[cells], n_draws, most_draws, random_state)
         share = binned.mass[cells] / binned.mass[cells].sum()
-        # Measured against its own noise, a bad small bin is not drowned by good large ones.
-        precision = 1 / np.maximum(variance, 1e-20)
-        misfit, chance_misfit = precision @ error[cells] ** 2, precision @ chance**2
         results.append(
             {
                 "n": n[cells].sum(),
                 "mace": error[cells].mean(),
                 "ece": share @ error[cells],
-                "noise_floor": chance.mean(),
-                "p_value": (1 + np.sum(chance_misfit >= misfit - 1e-9)) / (1 + n_draws),
-                "ece_noise_floor": (share @ chance).mean(),
+                "noise_floor": floor.mean(),
+                "p_value": p_value,
+                "ece_noise_floor": share @ floor,
             }
         )
     return pd.DataFrame(results, binned.labels)

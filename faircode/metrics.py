@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from faircode import _checks, _intervals
+from faircode import _checks, _intervals, _weights
 
 __all__ = ["group_gaps", "group_rates"]
 
@@ -57,7 +57,8 @@ class _Rates:
             size = among
             self.counts = {"n": among.astype(int)}
         else:
-            size = _intervals.effective_size(among, _AMONG @ tally(weight**2))
+            answers = np.stack([_AMONG - _HITS, _HITS])
+            size = _weights.effective_size(answers @ totals, answers @ tally(weight**2))
             self.counts = {"n": (_AMONG @ tally(weight > 0)).astype(int), "n_effective": size}
         rate = np.minimum(_intervals.divide(_HITS @ totals, among), 1)
         self.interval = _intervals.wilson(rate, size, confidence)
@@ -89,8 +90,8 @@ def group_rates(
     sensitive_features
         Each row's group. Several columns give their intersections, named ``"a & b"``.
     sample_weight
-        Sampling weights. Intervals then use the effective sample size, which comes back in
-        one more column, ``n_effective``.
+        Sampling weights, on any scale. They may depend on the outcome. Intervals then use each
+        rate's effective sample size, which comes back in one more column, ``n_effective``.
     pos_label
         The positive label, when the labels are not 0 and 1.
     confidence

@@ -1,5 +1,6 @@
 """The one place where labels, scores, groups and weights become checked arrays."""
 
+from faircode._checks.callers import arguments_of
 from faircode._checks.grouping import (
     Groups,
     groups,
@@ -7,19 +8,23 @@ from faircode._checks.grouping import (
     levels,
     reference_position,
     several,
+    warn_of_measurements,
     warn_of_spellings,
+    warn_of_weights_as_groups,
 )
 from faircode._checks.messages import listed, warn
 from faircode._checks.rows import aligned, complete, has_columns, is_table, table
 from faircode._checks.scored import scored_rows
-from faircode._checks.settings import choice, count, number
+from faircode._checks.settings import choice, class_weights, count, number
 from faircode._checks.values import binary, distinct, optional_weights, probabilities, weights
 
 __all__ = [
     "Groups",
     "aligned",
+    "arguments_of",
     "binary",
     "choice",
+    "class_weights",
     "complete",
     "count",
     "distinct",
@@ -37,6 +42,8 @@ __all__ = [
     "several",
     "table",
     "warn",
+    "warn_of_measurements",
     "warn_of_spellings",
+    "warn_of_weights_as_groups",
     "weights",
 ]

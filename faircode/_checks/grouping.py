@@ -14,6 +14,10 @@ from faircode._checks.values import spelling
 
 MAX_GROUPS = 10_000
 JOINER = " & "
+_MEASUREMENTS = (
+    "Were scores, weights or identifiers given as the groups? Weights go in sample_weight=. "
+    "Cut a continuous column into bands first, for example with pandas.cut."
+)
 
 
 class Groups(NamedTuple):
@@ -38,6 +42,34 @@ def _sort_key(label: Any) -> tuple[float, str]:
     return float(start) if isinstance(start, Real) else np.inf, str(label)
 
 
+def _fractions(labels: pd.Index) -> list[float]:
+    return [v for v in labels.tolist() if isinstance(v, float) and not v.is_integer()]
+
+
+def warn_of_measurements(name: str, found: Groups) -> None:
+    n, fractions = len(found.labels), _fractions(found.labels)
+    like_scores = len(fractions) > 2 and 0 < min(fractions) and max(fractions) < 1
+    if like_scores or len(fractions) > 10 or n > max(20, len(found.codes) / 2):
+        warn(
+            f"{name} gives {n:,} groups for {len(found.codes):,} rows, such as "
+            f"{listed(fractions[:3] or found.labels[:3])}. {_MEASUREMENTS}"
+        )
+
+
+def warn_of_weights_as_groups(found: Groups, y: np.ndarray) -> bool:
+    """scikit-learn's third argument to fit is the weights, and ours is the groups."""
+    if not pd.api.types.is_any_real_numeric_dtype(found.labels) or found.labels.min() <= 0:
+        return False
+    one_for_each_class = len(found.labels) == 2 and np.ptp(found.codes ^ y) == 0
+    if suspect := bool(one_for_each_class or _fractions(found.labels)):
+        warn(
+            f"sensitive_features holds {listed(found.labels, 3)}, which look like weights. The "
+            "third argument of fit is the groups: pass weights as sample_weight=. If these are "
+            "groups, give them as text."
+        )
+    return suspect
+
+
 def levels(name: str, values: Any) -> Groups:
     """One column's distinct values in sorted order, and each row's position among them."""
     codes, uniques = pd.factorize(column(name, values))
@@ -53,10 +85,7 @@ def levels(name: str, values: Any) -> Groups:
 
 
 def _too_many_groups(name: str, n: int) -> ValueError:
-    return ValueError(
-        f"{name} gives {n:,} groups; the limit is {MAX_GROUPS:,}. "
-        "Cut a continuous column into bands first, for example with pandas.cut."
-    )
+    return ValueError(f"{name} gives {n:,} groups; the limit is {MAX_GROUPS:,}. {_MEASUREMENTS}")
 
 
 def group_name(values: Any) -> Any:
@@ -73,12 +102,17 @@ def _group_columns(name: str, values: Any) -> dict[str, Any]:
     return {name: values}
 
 
-def groups(values: Any, name: str = "sensitive_features") -> Groups:
-    """Each row's group. Several columns give their intersections, named ``"a & b"``."""
+def groups(values: Any, name: str = "sensitive_features", *, vet: bool = True) -> Groups:
+    """Each row's group. Several columns give their intersections, named ``"a & b"``.
+
+    Turn ``vet`` off where the caller refuses strange groups itself.
+    """
     parts = []
     for part_name, part in _group_columns(name, values).items():
         parts.append(levels(part_name, part))
         warn_of_spellings(part_name, parts[-1].labels)
+        if vet:
+            warn_of_measurements(part_name, parts[-1])
     if not parts:
         raise ValueError(f"{name} has no columns.")
     codes, labels = parts[0]

@@ -1,6 +1,6 @@
 """Checks of single settings, such as a confidence level or a number of bins."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from numbers import Integral, Real
 from typing import Any
 
@@ -21,6 +21,17 @@ def number(name: str, value: Any, low: float, high: float = np.inf, *, strict: b
         floor = f"above {low}" if strict else f"of at least {low}"
         ceiling = f" and below {high}" if high < np.inf else ""
         raise ValueError(f"{name} must be a finite number {floor}{ceiling}; got {value!r}.")
+
+
+def class_weights(value: Any) -> tuple[float, float]:
+    """The weights of a negative and of a positive outcome."""
+    if value is None:
+        return 1.0, 1.0
+    if not isinstance(value, Mapping) or not set(value) <= {0, 1}:
+        raise ValueError(f"class_weight must be like {{0: 1, 1: 5}}, 1 for a yes; got {value!r}.")
+    for label, weight in value.items():
+        number(f"class_weight[{label!r}]", weight, 0)
+    return float(value.get(0, 1)), float(value.get(1, 1))
 
 
 def count(name: str, value: Any, most: int) -> None:

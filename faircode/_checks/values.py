@@ -17,10 +17,12 @@ def _numbers(name: str, values: Any, meaning: str) -> np.ndarray:
             unparsed = pd.to_numeric(pd.Series(others, dtype=str), errors="coerce").isna()
             example = listed([others[unparsed.argmax()]])
             raise ValueError(f"{name} must hold {meaning}, as numbers; got {example}.")
-    return series.to_numpy(dtype=float)
+    array = np.asarray(series)
+    return array if array.dtype.kind == "f" and array.itemsize < 8 else series.to_numpy(dtype=float)
 
 
 def probabilities(name: str, values: Any) -> np.ndarray:
+    """In the precision that they came in: widened, a float32 0.7 would fall short of 0.7."""
     array = _numbers(name, values, "probabilities from 0 to 1")
     if array.min() < 0 or array.max() > 1:
         worst = array[np.abs(array - 0.5).argmax()]
@@ -32,11 +34,18 @@ def probabilities(name: str, values: Any) -> np.ndarray:
 
 
 def optional_weights(values: Any) -> np.ndarray | None:
-    return None if values is None else weights(values)
+    """Weights in units of the lightest row, so that their scale can change no result."""
+    if values is None:
+        return None
+    array = weights(values)
+    scaled = array / max(array[array > 0].min(), 1e-12 * array.max())
+    # Whole multiples stay whole, whatever rounding the rescaling brought.
+    whole = np.rint(scaled)
+    return np.where(np.abs(scaled - whole) < 1e-12 * whole, whole, scaled)
 
 
 def weights(values: Any) -> np.ndarray:
-    array = _numbers("sample_weight", values, "weights")
+    array = _numbers("sample_weight", values, "weights").astype(float, copy=False)
     if (bad := (array < 0) | np.isinf(array)).any():
         raise ValueError(f"sample_weight must be finite and not negative; got {array[bad][0]:g}.")
     if not array.any():

@@ -4,6 +4,7 @@ import made_up
 import numpy as np
 import pytest
 from pandas.testing import assert_frame_equal
+from statsmodels.stats.proportion import proportion_confint
 
 from faircode import describe_findings, gap_findings, group_gaps, group_rates, threshold_sweep
 
@@ -73,10 +74,17 @@ def test_a_few_heavy_weights_make_a_group_small(reference):
     assert "fewer than 30 rows for b." in describe_findings(table)
 
 
-def test_intervals_are_widened_for_the_number_of_comparisons():
+def test_intervals_combine_exact_limits_widened_for_the_number_of_comparisons():
     data = {"y_true": ROWS["y"], "y_pred": ROWS["p"] > 0.5, "sensitive_features": ROWS["group"]}
-    expected = group_gaps(**data, confidence=1 - 0.05 / 4).loc[["tpr", "fpr"]]
-    assert_frame_equal(gap_findings(**data, metrics=["tpr", "fpr"])[list(expected)], expected)
+    rates = group_rates(**data)
+    table = gap_findings(**data, metrics=["tpr", "fpr"], reference="c")
+    for (metric, group), row in table.iterrows():
+        (a, n), (b, m) = (rates.loc[(metric, g), ["estimate", "n"]] for g in (group, "c"))
+        a_low, a_high = proportion_confint(round(a * n), n, 0.05 / 4, "beta")
+        b_low, b_high = proportion_confint(round(b * m), m, 0.05 / 4, "beta")
+        assert row["low"] == pytest.approx(a - b - np.hypot(a - a_low, b_high - b))
+        assert row["high"] == pytest.approx(a - b + np.hypot(a_high - a, b - b_low))
+        assert row[["rate", "rate_reference", "ratio"]].tolist() == pytest.approx([a, b, a / b])
 
 
 def test_equal_groups_seldom_give_any_false_finding():

@@ -1,0 +1,18 @@
+"""The settings of the training call that is running an objective or a loss."""
+
+import sys
+from typing import Any
+
+
+def arguments_of(library: str, *functions: str) -> dict[str, Any]:
+    """The arguments of the library's function that we were called from, or {} if there is none.
+
+    LightGBM and Keras tell an objective or a loss nothing of the settings that would silently
+    spoil it. This serves only to refuse those: no result may depend on it.
+    """
+    frame: Any = sys._getframe()
+    while frame := frame.f_back:
+        code, module = frame.f_code, frame.f_globals.get("__name__") or ""
+        if code.co_name in functions and module.split(".")[0] == library:
+            return {name: frame.f_locals.get(name) for name in code.co_varnames[: code.co_argcount]}
+    return {}
