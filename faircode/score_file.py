@@ -2,9 +2,11 @@
 
 from typing import Any, NoReturn
 
+import numpy as np
 import pandas as pd
 
 from faircode import _checks
+from faircode._checks.values import spelling
 from faircode._combinations import column_names
 
 __all__ = ["refuse_long_row", "tidy_scores"]
@@ -24,10 +26,12 @@ def tidy_scores(
     """The outcome as 0/1, the score as a probability and the groups as text, or a clear error.
 
     Spaces around names and values are removed, and so are rows in which every cell is blank.
-    Nothing else is dropped or guessed. Outcomes may be 0/1, Yes/No or True/False in any case;
-    for other labels give ``pos_label``. Scores may have a decimal comma. Read the file with
-    ``dtype=str`` and ``keep_default_na=False``, or pandas will merge the groups ``01`` and ``1``,
-    and take a group called ``None`` for a missing value.
+    Nothing else is dropped or guessed. Headings may be in another letter case. Outcomes may be
+    0/1, Yes/No or True/False in any case; for other labels give ``pos_label``. Scores may have a
+    decimal comma. If the index is named ``line``, an error gives its value for the row at fault.
+
+    Read the file with ``dtype=str`` and ``keep_default_na=False``, or pandas will merge the
+    groups ``01`` and ``1``, and take a group called ``None`` for a missing value.
 
     Examples
     --------
@@ -36,66 +40,103 @@ def tidy_scores(
     {'paid': [1, 0], 'p': [0.9, 0.2], 'sex': ['F', 'M']}
     """
     wanted = column_names("The columns", [outcome, score, *column_names("groups", groups)])
-    frame = _checks.table("The table", _checks.table("table", table).rename(columns=_strip))
-    _check_header(frame, wanted)
-    if not pd.api.types.is_integer_dtype(frame.index) and frame.index.names[0] is None:
-        # pandas takes the surplus cells of an overlong first row for an index, and shifts the rest.
-        raise ValueError(f"The first row has more cells than the header. {_LONG_ROW}")
+    frame = _checks.table("table", table)
+    headings = [heading(list(frame.columns), name) for name in wanted]
     text = frame.astype("string").apply(lambda values: values.str.strip()).replace("", pd.NA)
-    text = text.dropna(how="all")
-    for name in wanted:
-        _checks.complete(f"Column {name!r}", text[name])
-
-    labels = text[outcome]
-    plain = labels.str.casefold().map(_YES_OR_NO)
-    if pos_label is not None:
-        pos_label = _strip(str(pos_label))
-    if plain.notna().all():
-        labels = plain
-        pos_label = "1" if pos_label is None else _YES_OR_NO.get(pos_label.casefold(), pos_label)
-    (positive,) = _checks.binary(pos_label, **{f"Column {outcome!r}": labels})
-
-    tidy = text[wanted].astype(str)
-    tidy[outcome] = positive.astype(int)
-    exact = pd.api.types.is_float_dtype(frame[score])
-    scores = frame[score].dropna() if exact else _parse_scores(score, tidy[score])
-    tidy[score] = _checks.probabilities(f"Column {score!r}", scores)
+    _check_for_a_shift(text)
+    text = text.dropna(how="all")[headings].set_axis(wanted, axis=1)
+    if text.empty:
+        raise ValueError("The table has no rows.")
+    for name, blank in text.isna().items():
+        if blank.any():
+            raise ValueError(
+                f"Column {name!r} has {blank.sum():,} missing value{'s' * int(blank.sum() > 1)}, "
+                f"the first {_place(blank)}. Fill them in, or remove those rows."
+            )
+    tidy = text.astype(str)
+    tidy[outcome] = _parse_outcomes(outcome, tidy[outcome], pos_label)
+    tidy[score] = _parse_scores(score, tidy[score])
     return tidy
 
 
 def refuse_long_row(cells: list[str]) -> NoReturn:
-    """For ``on_bad_lines`` in ``pandas.read_csv``: say why a row may have too many cells."""
+    """For ``on_bad_lines`` in ``pandas.read_csv``: say why a row may have too many cells.
+
+    Prefer ``on_bad_lines="error"``. Given any function, pandas silently skips the lines that it
+    cannot parse, such as all that follow an unclosed quote.
+    """
     raise ValueError(f"The row {_checks.listed(cells)} has more cells than the header. {_LONG_ROW}")
 
 
-def _strip(name: Any) -> Any:
-    return name.strip() if isinstance(name, str) else name
-
-
-def _check_header(frame: pd.DataFrame, wanted: list[str]) -> None:
-    names = [str(name) for name in frame.columns]
-    absent = [name for name in wanted if name not in frame.columns]
-    if absent:
-        cause = "Check the names. If a title sits above the header, set skiprows to pass over it."
-        for mark, word in _SEPARATORS.items():
-            if any(absent[0] in map(str.strip, name.split(mark)) for name in names):
-                cause = f"The header is separated by {word}: read the file with sep={mark!r}."
-        raise ValueError(
-            f"There is no column {_checks.listed(absent)}: the header reads "
-            f"{_checks.listed(names, 30)}. {cause}"
-        )
+def heading(header: list[Any], name: Any) -> Any:
+    """The one heading that means a name: as typed if there is one, or else in any letter case."""
+    same = [h for h in header if str(h).strip() == str(name).strip()]
+    same = same or [h for h in header if spelling(h) == spelling(name)]
     # pandas renames the second of two equal headings rather than refusing it.
-    if twice := [name for name in wanted if f"{name}.1" in names]:
-        raise ValueError(f"The header seems to name {_checks.listed(twice)} twice. Rename one.")
+    if len(same) > 1 or (same and f"{same[0]}.1" in header):
+        raise ValueError(f"The header seems to name {name!r} twice. Rename one.")
+    if same:
+        return same[0]
+    cause = "Check the names. If a title sits above the header, set skiprows to pass over it."
+    for mark, word in _SEPARATORS.items():
+        if any(spelling(name) in map(spelling, str(h).split(mark)) for h in header):
+            cause = f"The header is separated by {word}: read the file with sep={mark!r}."
+    raise ValueError(
+        f"There is no column {name!r}: the header reads {_checks.listed(header, 30)}. {cause}"
+    )
+
+
+def _place(at_fault: pd.Series) -> str:
+    position = int(np.argmax(at_fault))
+    on_line = at_fault.index.name == "line"
+    return (
+        f"on line {at_fault.index[position]}" if on_line else f"in row {at_fault.index[position]}"
+    )
+
+
+def _check_for_a_shift(text: pd.DataFrame) -> None:
+    """pandas takes the surplus cells of an overlong first row for an index, and shifts the rest."""
+    if text.index.names[0] is not None or text.index.equals(pd.RangeIndex(len(text))):
+        return
+    if not pd.api.types.is_integer_dtype(text.index):
+        raise ValueError(f"The first row has more cells than the header. {_LONG_ROW}")
+    if text.iloc[:, -1].isna().all():
+        raise ValueError(
+            "The last column is empty and the rows are not numbered from 0, as when every row "
+            "ends in a spare separator and the columns have shifted. Read the file with "
+            "index_col=False or, if the columns are right, call reset_index(drop=True)."
+        )
+
+
+def _parse_outcomes(name: str, labels: pd.Series, pos_label: Any) -> np.ndarray:
+    plain = labels.str.casefold().str.replace(r"[.,]0+$", "", regex=True).map(_YES_OR_NO)
+    if pos_label is not None:
+        pos_label = str(pos_label).strip()
+    if plain.notna().all():
+        labels = plain
+        pos_label = "1" if pos_label is None else _YES_OR_NO.get(pos_label.casefold(), pos_label)
+    if len(counts := labels.value_counts(sort=False)) > 2:
+        odd = counts.index[::-1][counts.iloc[::-1].argmin()]
+        raise ValueError(
+            f"Column {name!r} must hold two outcomes, but has {_checks.listed(counts.index)}. "
+            f"The rarest, {odd!r}, is {_place(labels == odd)}."
+        )
+    return _checks.binary(pos_label, **{f"Column {name!r}": labels})[0].astype(int)
 
 
 def _parse_scores(name: str, text: pd.Series) -> pd.Series:
     # A score is at most 1, so a comma in it can only be a decimal comma.
-    numbers = pd.to_numeric(text.str.replace(",", "."), errors="coerce")
-    if numbers.isna().any():
-        example = text[numbers.isna()].iloc[0]
-        advice = "Scores must be numbers from 0 to 1."
-        if "%" in example:
-            advice = "It looks like a percentage: save the scores as numbers from 0 to 1."
-        raise ValueError(f"Column {name!r} holds {example!r}, which is not a number. {advice}")
-    return numbers
+    pointed = text.str.replace(",", ".")
+    numbers = pd.to_numeric(pointed, errors="coerce")
+    if (bad := ~numbers.between(0, 1)).any():
+        example = text[bad].iloc[0]
+        advice = "Divide percentages by 100. Deciles and raw scores need calibrating first."
+        raise ValueError(
+            f"Column {name!r} must hold numbers from 0 to 1; got {example} {_place(bad)}. "
+            + (
+                advice
+                if "%" in example or numbers[bad].notna().iloc[0]
+                else "That is not a number."
+            )
+        )
+    return pointed.astype(object).astype(float)  # exact, where to_numeric can be a digit off

@@ -1,6 +1,7 @@
 """Chapter 9, run on files as people really save them."""
 
 import contextlib
+import csv
 import io
 import re
 
@@ -21,17 +22,13 @@ AUDIT = CELLS[4 : next(i for i, cell in enumerate(CELLS) if "def false_alarms" i
 CLEAN = "region,sex,score,repaid\nNorth,F,0.73,1\nNone,M,0.2,0\n01,M,0.5,1\n1,F,1,0\n"
 
 
-def read(tmp_path, content, options=None, **settings):
+def read(tmp_path, content, **settings):
     path = tmp_path / "scores.csv"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    cell = READ
-    for old, new in (options or {}).items():
-        assert old in cell
-        cell = cell.replace(old, new, 1)
     names = {}
     exec(IMPORTS + "\n" + SETTINGS, names)
     names |= {"PATH": path, **settings}
-    exec(cell, names)
+    exec(READ, names)
     return names
 
 
@@ -39,55 +36,117 @@ def outcomes_as(yes, no):
     return re.sub(r",([01])\n", lambda found: f",{yes if found[1] == '1' else no}\n", CLEAN)
 
 
-SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
+EXPECTED = {
+    "repaid": [1, 0, 1, 0],
+    "score": [0.73, 0.2, 0.5, 1.0],
+    "region": ["North", "None", "01", "1"],
+    "sex": ["F", "M", "M", "F"],
+}
+NOTES = ['said "no", twice; then\tleft', "two\nlines", "O'Neil", ""]
+
+
+def saved(separator, quoting, ending, long_row=None):
+    """The clean rows and a column of awkward text, as a spreadsheet would write them."""
+    rows = [line.split(",") for line in CLEAN.splitlines()]
+    rows = [[note, *row] for note, row in zip(["Note, if any", *NOTES], rows, strict=True)]
+    if separator == ";":
+        rows = [[cell.replace(".", ",") for cell in row] for row in rows]
+    if long_row:
+        rows[long_row].append("spare")
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, quoting=quoting, lineterminator=ending).writerows(rows)
+    return text.getvalue()
+
+
+@pytest.mark.parametrize("separator", [",", "\t", ";"])
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+def test_each_separator_reads_whole_or_names_the_line(tmp_path, separator, quoting, ending, mark):
+    data = read(tmp_path, mark + saved(separator, quoting, ending))["data"]
+    assert data.to_dict("list") == EXPECTED
+    for row, line in (1, 2), (4, 6):  # the second note takes two lines
+        with pytest.raises(ValueError, match=f"line {line} has more cells"):
+            read(tmp_path, mark + saved(separator, quoting, ending, long_row=row))
 
 
 @pytest.mark.parametrize(
-    ("content", "options"),
+    ("content", "settings"),
     [
-        (CLEAN, None),
-        ("\ufeff" + CLEAN, None),
-        (CLEAN.replace("\n", "\r\n"), None),
-        (CLEAN.replace("\n", "\n\n,,,\n"), None),
-        (CLEAN.replace(",", " , "), None),
-        (CLEAN.replace("0.73", '"0,73"'), None),
-        (outcomes_as("Yes", "no "), None),
-        (outcomes_as("TRUE", "FALSE"), None),
-        (SEMICOLONS, {'sep=","': 'sep=";"'}),
-        ("Loans, 2024\n" + CLEAN, {"skiprows=0": "skiprows=1"}),
-        (CLEAN.encode("utf-16"), {"utf-8-sig": "utf-16"}),
+        (CLEAN, {}),
+        (CLEAN.replace("\n", "\r"), {}),
+        ("\n" + CLEAN.replace("\n", "\n\n,,,\n"), {}),
+        (CLEAN.replace(",", " , "), {}),
+        (CLEAN.replace("\n", ",,\n"), {}),
+        (CLEAN.replace("0.73", '"0,73"'), {}),
+        (CLEAN.replace("region,sex,score,repaid", "Region,SEX,Score,Repaid"), {}),
+        (outcomes_as("Yes", "no "), {}),
+        (outcomes_as("TRUE", "FALSE"), {}),
+        (outcomes_as("1.00", "0.00"), {}),
+        (outcomes_as("paid", "default"), {"POSITIVE": "paid"}),
+        ("Loans, 2024\n" + CLEAN, {"TITLE_LINES": 1}),
+        (CLEAN.encode("utf-16"), {"ENCODING": "utf-16"}),
     ],
 )
-def test_a_saved_file_reads_as_the_clean_one(tmp_path, content, options):
-    assert read(tmp_path, content, options)["data"].to_dict("list") == {
-        "repaid": [1, 0, 1, 0],
-        "score": [0.73, 0.2, 0.5, 1.0],
-        "region": ["North", "None", "01", "1"],
-        "sex": ["F", "M", "M", "F"],
-    }
+def test_a_saved_file_reads_as_the_clean_one(tmp_path, content, settings):
+    assert read(tmp_path, content, **settings)["data"].to_dict("list") == EXPECTED
 
 
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (SEMICOLONS, "semicolons"),
-        (SEMICOLONS.replace("0,73", "1"), "semicolons"),
-        (CLEAN.replace(",", "\t"), "tabs"),
-        ("Loans\n" + CLEAN, "skiprows"),
-        ("Loans,,,\n,,,\n" + CLEAN, "skiprows"),
-        (CLEAN.replace("0.2", "0,2"), "decimal comma"),
-        (CLEAN.replace("0.73", "0,73"), "more cells than the header"),
-        (CLEAN.replace("0.73", "73%"), "percentage"),
-        (CLEAN.replace("0.73", "73"), "Divide percentages"),
-        (CLEAN.replace("0.73", ""), "'score' has 1 missing"),
-        (CLEAN.replace("North", " "), "'region' has 1 missing"),
-        (outcomes_as("paid", "default"), "'paid', 'default'"),
-        (CLEAN.replace("repaid", "repaid,score"), "twice"),
+        (CLEAN.replace("None", '"No" ne'), "quotation mark on line 3"),
+        (CLEAN.replace("None", '"None'), "quotation mark on line 3"),
+        (CLEAN.replace("None", '"None').replace("01", '01"'), "mark on line 3.*runs on to line 4"),
+        (re.sub(r"(\d)\n", r"\1,\n", CLEAN), "line 2 has more cells.*spare separator"),
+        (CLEAN.replace("0.2", "0,2"), "line 3 has more cells.*decimal comma"),
+        (CLEAN.replace("M,0.2", "0.2"), "line 3 has fewer cells"),
+        ("Loans\n" + CLEAN, "TITLE_LINES"),
+        ("Loans,,,\n,,,\n" + CLEAN, "TITLE_LINES"),
+        ("", "PATH"),
+        (CLEAN.splitlines()[0], "no rows"),
+        (CLEAN.replace("0.5", "50%"), "50% on line 4. Divide percentages"),
+        (CLEAN.replace("0.5", "50"), "50 on line 4. Divide percentages"),
+        (CLEAN.replace("\n01,M,0.5", "\n\n01,M,n/a"), "n/a on line 5"),
+        (CLEAN.replace("0.2", ""), "'score' has 1 missing value, the first on line 3"),
+        (CLEAN.replace("North", " "), "'region' has 1 missing value, the first on line 2"),
+        (CLEAN.replace("\n", ",x\n") + ",,,,total", "missing value, the first on line 6"),
+        (CLEAN + "North,F,0.1,maybe", "'maybe', is on line 6"),
+        (outcomes_as("paid", "default"), "'paid', 'default'.*POSITIVE"),
+        (CLEAN.replace("sex", "score"), "'score' twice"),
+        (CLEAN.replace("None", "Zoë").encode("cp1252"), "Line 3 is not utf-8.*ENCODING"),
+        (CLEAN.replace(",M,", ",F,"), "GROUPS names 'sex', which holds one group"),
     ],
 )
-def test_or_the_message_names_the_cause(tmp_path, content, cause):
-    with pytest.raises(ValueError, match=cause):
+def test_or_the_message_names_the_line_or_the_setting(tmp_path, content, cause):
+    with pytest.raises(ValueError, match=cause) as error:
         read(tmp_path, content)
+    assert not re.search("pos_label|skiprows|sep=|position", str(error.value))
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        *[("THRESHOLD", value) for value in (50, -1, "0.5", 0.1, 0.2)],
+        ("TOLERANCE", 5),
+        ("RATIO", 80),
+        ("OUTCOME", "paid"),
+        ("SCORE", "p"),
+        ("GROUPS", "sex"),
+        ("GROUPS", ["race"]),
+        ("POSITIVE", "paid"),
+        ("TITLE_LINES", -1),
+    ],
+)
+def test_a_bad_setting_is_refused_by_its_own_name(tmp_path, name, value):
+    with pytest.raises(ValueError, match=f"^{name}"):
+        read(tmp_path, CLEAN, **{name: value})
+
+
+def test_a_missing_file_is_reported_with_the_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(FileNotFoundError, match=f"'mine.csv' in {re.escape(str(tmp_path))}"):
+        read(tmp_path, CLEAN, PATH="mine.csv")
 
 
 def test_the_whole_chapter_runs_on_another_file_and_shows_names_as_typed(tmp_path):

@@ -43,6 +43,8 @@ def outcomes(yes, no):
         (outcomes("No", "Yes"), {"pos_label": "No"}),
         (outcomes("repaid", "defaulted"), {"pos_label": "repaid"}),
         (outcomes("2", "1"), {"pos_label": 2}),
+        (CLEAN.replace("paid,score", "Paid,SCORE"), {}),
+        (CLEAN.replace("\n", ",,\n"), {}),
         ("Loans in 2020\n" + CLEAN, {"skiprows": 1}),
         (EUROPEAN, {"sep": ";"}),
         (EUROPEAN, {"sep": ";", "decimal": ",", "dtype": {"band": str}}),
@@ -72,6 +74,8 @@ def test_an_untidy_file_gives_the_clean_result(text, options):
         (outcomes("repaid", "defaulted"), {}, "pos_label"),
         (CLEAN + "maybe,0.5,None\n", {}, "'maybe'"),
         ("paid,score,band\n", {}, "no rows"),
+        ("Paid,PAID,score,band\n1,0,0.5,a\n", {}, "'paid' twice"),
+        ("id,paid,score,band,x\n7,1,0,0.9,a,\n8,0,1,0.2,b,\n", {}, "spare separator|more cells"),
     ],
 )
 def test_a_broken_file_names_the_cause(text, options, cause):
