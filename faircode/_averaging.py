@@ -8,15 +8,16 @@ import pandas as pd
 from tqdm import tqdm
 
 from faircode._combinations import Combinations
+from faircode._models import map_parts, own_copy
 
 Predict = Callable[[Any], np.ndarray]
 _PROGRESS_AFTER_SECONDS = 5
 
 
 def with_combination(rows: Any, combinations: Combinations, position: int) -> Any:
-    """A copy of rows (a frame, a Series, an array or a list of them) with one combination."""
-    if isinstance(rows, list):
-        return [with_combination(part, combinations, position) for part in rows]
+    """A copy of rows (a frame, a Series, an array, or several of them) with one combination."""
+    if isinstance(rows, list | dict):
+        return map_parts(lambda part: with_combination(part, combinations, position), rows)
     if isinstance(rows, pd.Series):
         return (
             with_combination(rows.to_frame(), combinations, position).iloc[:, 0].rename(rows.name)
@@ -26,7 +27,7 @@ def with_combination(rows: Any, combinations: Combinations, position: int) -> An
         for feature, values in combinations.values.items():
             changed[:, feature] = values.iloc[position]
         return changed
-    frame = rows.copy(deep=False)
+    frame = own_copy(rows)
     for feature, values in combinations.values.items():
         if feature in frame.columns:
             frame[feature] = values.take(np.full(len(frame), position)).set_axis(frame.index)

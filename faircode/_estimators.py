@@ -1,5 +1,6 @@
 """What the scikit-learn estimators share."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -38,11 +39,24 @@ def two_classes(y: Any, weight: np.ndarray | None) -> tuple[np.ndarray, np.ndarr
     return classes, second
 
 
+def fitting_groups(sensitive_features: Any, y: np.ndarray, sample_weight: Any) -> _checks.Groups:
+    groups = _checks.groups(sensitive_features, vet=False)
+    if sample_weight is not None or not _checks.warn_of_weights_as_groups(groups, y):
+        _checks.warn_of_measurements("sensitive_features", groups)
+    return groups
+
+
+def _is_documents(X: Any) -> bool:
+    """Whether each row is one text or one record, for a vectorizer to take apart."""
+    is_column = isinstance(X, list | tuple) or len(getattr(X, "shape", ())) == 1
+    return is_column and isinstance(next(iter(X), None), str | bytes | Mapping)
+
+
 def features(estimator: Any, X: Any, *, reset: bool, numeric: bool = False) -> Any:
     """X as floats, or else as it came, once its columns are known to be those of fitting."""
     if _checks.is_table(X):
         X = _checks.table("X", X)
-    elif not numeric:
+    elif not numeric and not _is_documents(X):
         X = check_array(X, dtype=None, ensure_all_finite=False)
     columns = X.columns.tolist() if isinstance(X, pd.DataFrame) else None
     X = validate_data(estimator, X, reset=reset, skip_check_array=not numeric, dtype=np.float64)

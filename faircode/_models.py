@@ -1,15 +1,23 @@
 """One number for each row from any kind of trained model, without importing its library."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator, is_classifier
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
 from faircode import _checks
+
+_RAW_SCORES = (
+    "This LightGBM model has a custom objective, so it gives raw scores and not probabilities. "
+    "If they are log-odds, use expit(model.predict(rows, raw_score=True)): as a function of rows "
+    "for DiscriminationMitigator, or as the column of scores for GroupCalibrator."
+)
 
 
 def _comes_from(model: Any, *libraries: str) -> bool:
@@ -59,12 +67,68 @@ def check_columns(model: Any, rows: Any, levels: Mapping[Any, pd.Index]) -> None
             _checks.known(f"Column {name!r}", levels[name], seen)
 
 
+def own_copy(rows: Any) -> Any:
+    """A copy that a model may write to. Before pandas 3, a shallow one would share its cells."""
+    return map_parts(lambda part: part.copy() if hasattr(part, "copy") else part, rows)
+
+
+def map_parts(function: Callable[[Any], Any], rows: Any) -> Any:
+    """Apply a function to one table, or to each input of a model that has several."""
+    if isinstance(rows, dict):
+        return {name: function(part) for name, part in rows.items()}
+    return [function(part) for part in rows] if isinstance(rows, list) else function(rows)
+
+
+def _parts(rows: Any) -> list[Any]:
+    return (
+        list(rows.values())
+        if isinstance(rows, dict)
+        else rows
+        if isinstance(rows, list)
+        else [rows]
+    )
+
+
+def _unwrapped(model: Any) -> Any:
+    inner = model.estimator if isinstance(model, FrozenEstimator) else model
+    inner = getattr(inner, "best_estimator_", inner)
+    return model if inner is model else _unwrapped(inner)
+
+
+def _last_step(model: Any) -> Any:
+    model = _unwrapped(model)
+    return _last_step(model[-1]) if isinstance(model, Pipeline) else model
+
+
+def _has_our_objective(model: Any) -> bool:
+    return getattr(getattr(_last_step(model), "objective", None), "gives_log_odds", False)
+
+
+def probabilities(model: Any, rows: Any) -> np.ndarray:
+    """predict_proba, which LightGBM answers with raw scores when the objective is not its own."""
+    if _has_our_objective(model):
+        z = _unwrapped(model).predict(rows, raw_score=True)
+        return np.column_stack([expit(-z), expit(z)])
+    last = _last_step(model)
+    if _comes_from(last, "lightgbm") and callable(getattr(last, "objective", None)):
+        raise ValueError(_RAW_SCORES)
+    return model.predict_proba(rows)
+
+
+def warn_of_raw_scores(model: Any) -> None:
+    """A Booster keeps no record of what its objective was, and raw scores suit a regression."""
+    if _comes_from(model, "lightgbm") and not hasattr(model, "fit"):
+        if model.params.get("objective") in ("none", "custom", None) and (
+            "\nobjective=" not in model.model_to_string(num_iteration=1)
+        ):
+            _checks.warn(_RAW_SCORES)
+
+
 def _raw_output(model: Any, rows: Any) -> Any:
     if _is_keras(model):
-        inputs = [_keras_input(pd.DataFrame(part)) for part in _parts(rows)]
-        return model.predict(inputs if len(inputs) > 1 else inputs[0], batch_size=8192, verbose=0)
-    if hasattr(model, "predict_proba"):
-        return model.predict_proba(rows)
+        return _keras_output(model, rows)
+    if hasattr(model, "predict_proba") or _has_our_objective(model):
+        return probabilities(model, rows)
     if isinstance(model, BaseEstimator) and is_classifier(model):
         raise TypeError(
             f"{type(model).__name__} gives labels but no probabilities, and labels cannot be "
@@ -72,14 +136,39 @@ def _raw_output(model: Any, rows: Any) -> Any:
         )
     if hasattr(model, "predict"):
         return model.predict(rows)
-    if callable(model):  # given copies, since a function may assign to its columns
-        copies = [part.copy(deep=False) for part in _parts(rows)]
-        return model(copies if isinstance(rows, list) else copies[0])
+    if callable(model):
+        return model(rows)
     raise TypeError(f"model must have a predict method or be a function; got {model!r:.60}.")
 
 
-def _parts(rows: Any) -> list[Any]:
-    return rows if isinstance(rows, list) else [rows]
+def _keras_output(model: Any, rows: Any) -> np.ndarray:
+    inputs = map_parts(lambda part: _keras_input(pd.DataFrame(part)), _by_input(model, rows))
+    if isinstance(inputs, list) and len(inputs) == 1:
+        (inputs,) = inputs
+    output = model.predict(inputs, batch_size=8192, verbose=0)
+    loss = getattr(model, "loss", None)
+    # A built-in loss keeps the setting in one place or the other, and a user's may have neither.
+    if not getattr(loss, "from_logits", getattr(loss, "_fn_kwargs", {}).get("from_logits")):
+        return output
+    output = np.asarray(output, dtype=float)
+    return softmax(output, axis=1) if output.shape[1:] > (1,) else expit(output)
+
+
+def _by_input(model: Any, rows: Any) -> Any:
+    """Named columns or parts, arranged as a Keras model with named inputs takes them."""
+    wanted = getattr(model, "input", None)
+    if isinstance(rows, list) or not isinstance(wanted, dict | list | tuple):
+        return rows
+    names = list(wanted) if isinstance(wanted, dict) else [tensor.name for tensor in wanted]
+    if len(names) == 1 and not isinstance(wanted, dict) and not isinstance(rows, dict):
+        return rows
+    if set(names) != set(rows.keys()):
+        raise ValueError(
+            f"The model's inputs are {_checks.listed(names, 30)}, but df has "
+            f"{_checks.listed(rows.keys(), 30)}. Pass a dict with a frame or Series for each input."
+        )
+    parts = {name: rows[name] for name in names}
+    return parts if isinstance(wanted, dict) else list(parts.values())
 
 
 def _keras_input(part: pd.DataFrame) -> Any:
@@ -100,7 +189,8 @@ def _keras_input(part: pd.DataFrame) -> Any:
 
 def predict_one_column(model: Any, rows: Any) -> np.ndarray:
     """A regression's prediction, or a classifier's probability of its second class."""
-    raw, first = _raw_output(model, rows), _parts(rows)[0]
+    first = pd.DataFrame(index=_parts(rows)[0].index)  # noted first, as the model may sort rows
+    raw = _raw_output(model, rows)
     if isinstance(raw, pd.Series | pd.DataFrame):
         _checks.aligned(df=first, predictions=raw)
     output = np.asarray(raw, dtype=float)

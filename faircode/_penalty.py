@@ -20,6 +20,11 @@ def check_settings(lam: float, criterion: str, temperature: float) -> None:
     _checks.number("temperature", temperature, 0)
 
 
+def log_loss(z: np.ndarray, y: np.ndarray) -> np.ndarray:
+    # The bracket comes first, or a huge z would round the rest away.
+    return np.log1p(np.exp(-np.abs(z))) + (np.maximum(z, 0) - y * z)
+
+
 def soft_decisions(z: np.ndarray, temperature: float) -> tuple[np.ndarray, np.ndarray]:
     """sigmoid(z / T) and its slope in z."""
     soft = expit(z / temperature)

@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from faircode._penalty import GapPenalty, soft_decisions, widest
+from faircode._penalty import GapPenalty, log_loss, soft_decisions, widest
 
 _LADDER = 2.0 ** np.arange(21)
+_FAR = 100  # typical distances from the middle of a column
+_LARGEST = 1e100  # its square must not overflow
 _BLOCK = 2048  # rows at a time, so that the weighted copy of X stays in the cache
 _ROUNDING = 1e-10  # a rise in the objective this small may be only the error in summing it
 
@@ -20,6 +22,29 @@ class Solution(NamedTuple):
     objective: float
     n_iter: int
     converged: bool
+
+
+def _without_tails(X: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """X with its far-out values drawn in, to take a scale from; and the columns that had some.
+
+    Scaled by one huge value, a column's other rows would all look alike, and their slope would
+    fall under any tolerance. The fit itself uses the values as they are.
+    """
+    lowest, highest = X.min(axis=0), X.max(axis=0)
+    if (largest := max(highest.max(), -lowest.min())) > _LARGEST:
+        raise ValueError(f"X holds {largest:g}; the limit is {_LARGEST:g}. Is it a missing value?")
+    rows = np.flatnonzero(weight)
+    sample, fences = X[rows[:: 1 + len(rows) // 2_000]], np.array([lowest, highest])
+    for j in range(X.shape[1]):
+        # Distinct values, so that a code for "unknown" counts once however common it is.
+        values = np.unique(sample[:, j])
+        if len(values) < 3:
+            values = np.unique(X[rows, j])
+        middle = values[(len(values) - 1) // 2]
+        distances = np.sort(np.abs(values - middle))
+        fences[:, j] = middle + _FAR * distances[len(values) // 2] * np.array([-1, 1])
+    heavy = np.flatnonzero((lowest < fences[0]) | (highest > fences[1]))
+    return np.clip(X, *fences) if len(heavy) else X, heavy
 
 
 class Problem:
@@ -36,12 +61,14 @@ class Problem:
     ) -> None:
         self.y, self.weight = y.astype(float), weight / weight.sum()
         self.penalty, self.tol, self.max_iter = penalty, tol, max_iter
+        original, (X, self.heavy) = X, _without_tails(X, weight)
         self.mean = self.weight @ X
         self.X = np.empty((len(X), X.shape[1] + 1))
         centred = np.subtract(X, self.mean, out=self.X[:, :-1])
         spread = np.sqrt(np.einsum("i,ij,ij->j", self.weight, centred, centred))
         # A constant column has only rounding error to scale up, so it gets no coefficient.
         self.scale = np.where(spread > 1e-12 * np.abs(self.mean), spread, np.inf)
+        centred[:, self.heavy] = original[:, self.heavy] - self.mean[self.heavy]
         self.X[:, -1] = 1
         self.X /= np.append(self.scale, 1)
 
@@ -50,7 +77,7 @@ class Problem:
         return coef, float(theta[-1] - coef @ self.mean)
 
     def objective(self, z: np.ndarray, lam: float, temperature: float) -> float:
-        loss = float(self.weight @ (np.log1p(np.exp(-np.abs(z))) + np.maximum(z, 0) - self.y * z))
+        loss = float(self.weight @ log_loss(z, self.y))
         if not (lam and self.penalty):
             return loss
         return loss + lam * self.penalty.value(self.penalty.deviations(expit(z / temperature)))
@@ -86,8 +113,11 @@ class Problem:
         # The penalty is not convex, and one-hot columns make the Hessian singular. Absolute
         # eigenvalues always lead downhill. The floor bounds the step: a leap along a flat
         # direction would let rounding error choose which local optimum we reach.
-        curvatures, axes = np.linalg.eigh(hessian)
-        floor = max(0.1 * float(np.linalg.norm(gradient)), 1e-9)
+        unit = np.ones(len(gradient))  # or a heavy column's curvature would swamp the others
+        unit[self.heavy] = np.sqrt(np.maximum(np.abs(hessian.diagonal()[self.heavy]), 1))
+        curvatures, axes = np.linalg.eigh(hessian / np.outer(unit, unit))
+        floor = max(0.1 * float(np.linalg.norm(gradient / unit)), 1e-9)
+        axes /= unit[:, None]
         inverse = axes / np.maximum(np.abs(curvatures), floor) @ axes.T
         direction = -inverse @ gradient
         for size in 0.5 ** np.arange(50):
@@ -103,11 +133,18 @@ class Problem:
                 break
         return at._replace(theta=theta, z=z, objective=value, n_iter=at.n_iter + 1)
 
+    def is_level(self, z: np.ndarray, gradient: np.ndarray) -> bool:
+        size = np.ones(len(gradient))
+        if len(self.heavy):  # a sum of huge terms cannot cancel more finely than they are known
+            terms = self.weight * np.abs(expit(z) - self.y) @ np.abs(self.X[:, self.heavy])
+            size[self.heavy] = np.maximum(terms, 1)
+        return bool((np.abs(gradient) <= self.tol * size).all())
+
     def newton(self, at: Solution, temperature: float) -> Solution:
         at = at._replace(objective=self.objective(at.z, at.lam, temperature))
         for steps_left in range(self.max_iter, -1, -1):
             gradient, hessian = self.derivatives(at.z, at.lam, temperature)
-            converged = bool(np.abs(gradient).max() <= self.tol)
+            converged = self.is_level(at.z, gradient)
             if converged or not steps_left:
                 break
             at = self.step(at, gradient, hessian, temperature)

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from faircode import _averaging, _checks, _models
 from faircode._combinations import Combinations, column_names
+from faircode._entangled import warn_of_derived_columns
 from faircode._estimators import check_scoring, check_target, features, fit_router, inner_fit_params
 
 __all__ = ["CounterfactualAverager"]
@@ -92,9 +93,10 @@ class CounterfactualAverager(MetaEstimatorMixin, BaseEstimator):
             weighting = found.frequency if self.weights == "population" else found.uniform()
 
         params = inner_fit_params(self, sample_weight=sample_weight, **params)
-        self.estimator_ = clone(self.estimator).fit(X, y, **params)
+        self.estimator_ = clone(self.estimator).fit(_models.own_copy(X), y, **params)
         found.require_variety("Fit on more than one sample, from every group.")
         _models.check_columns(self.estimator_, X, found.levels)
+        warn_of_derived_columns(frame, list(found.levels))
         found.population_rows = np.empty(0, dtype=np.intp)  # keep no one's group in the model
         self._combinations, self.weights_ = found, pd.Series(weighting, found.index, name="weight")
         return self
@@ -112,7 +114,9 @@ class CounterfactualAverager(MetaEstimatorMixin, BaseEstimator):
                 _checks.known(name, _checks.levels(name, frame[feature]).labels, labels)
 
         def predict(rows: Any) -> np.ndarray:
-            return np.asarray(getattr(self.estimator_, method)(rows), dtype=float)
+            if method == "predict_proba":
+                return np.asarray(_models.probabilities(self.estimator_, rows), dtype=float)
+            return np.asarray(self.estimator_.predict(rows), dtype=float)
 
         return _averaging.averages(predict, X, found, [self.weights_.to_numpy()], self.progress)[0]
 

@@ -14,6 +14,7 @@ from sklearn.model_selection import KFold
 
 from faircode import _averaging, _checks, _models
 from faircode._combinations import Combinations, column_names
+from faircode._entangled import warn_of_derived_columns
 
 __all__ = ["DiscriminationMitigator", "counterfactual_support"]
 
@@ -25,15 +26,19 @@ class DiscriminationMitigator:
 
     The model must have been trained **with** the protected columns. The averages no longer
     depend on a person's own protected values. They do not give equal rates between groups.
+    A column that is an exact recoding of a protected one, or its product with another column,
+    would carry the group past the average, and gets a warning.
 
     Parameters
     ----------
     df
         The rows to score, with the columns that the model takes, in its order. For a Keras
-        model with several inputs, a list of frames and named Series.
+        model with several inputs, a list of frames and named Series, or a dict of them.
     model
         Trained: LightGBM, Keras, a scikit-learn estimator or Pipeline, or a function of ``df``.
-        A classifier contributes the probability of its second class.
+        A classifier contributes the probability of its second class, even if it gives log-odds
+        (our LightGBM objective, or a Keras loss with ``from_logits``). A bare LightGBM Booster
+        cannot say whether it does, and gets a warning. A function is given a copy of the rows.
     config
         A dict or JSON path whose ``protected_class_features`` lists the protected columns.
     train
@@ -82,6 +87,9 @@ class DiscriminationMitigator:
         _models.check_columns(model, self._rows, found.levels)
         if train is not None and _models.knows_no_names(model):
             _check_same_order(together.columns, frames["train"].columns)
+        _models.warn_of_raw_scores(model)
+        whole = [f for f in frames.values() if together.columns.isin(f.columns).all()]
+        warn_of_derived_columns(max(whole, key=len)[together.columns], protected)
         self._predict = partial(_models.predict_one_column, model)
         self._progress = progress
 
@@ -97,7 +105,9 @@ class DiscriminationMitigator:
         columns = available if columns is None else column_names("columns", columns)
         for name in columns:
             _checks.choice("columns", name, available)
-        result = {"unadj_pred": self._predict(self._rows)} if "unadj_pred" in columns else {}
+        result = {}
+        if "unadj_pred" in columns:
+            result["unadj_pred"] = self._predict(_models.own_copy(self._rows))
         wanted = {name: w for name, w in self._weightings.items() if name in columns}
         averages = _averaging.averages(
             self._predict, self._rows, self._combinations, list(wanted.values()), self._progress
@@ -179,6 +189,10 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _rows(name: str, rows: Any) -> tuple[Any, pd.DataFrame]:
     """The rows as the model takes them, and all their columns side by side."""
+    if isinstance(rows, Mapping) and any(map(_checks.is_table, rows.values())):
+        # A dict of plain columns is one table. With a table among them, it is a model's inputs.
+        parts, together = _rows(name, list(rows.values()))
+        return dict(zip(rows, parts, strict=True)), together
     if not isinstance(rows, list | tuple):
         frame = _checks.table(name, rows).copy(deep=False)
         return frame, frame

@@ -4,36 +4,39 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
-from sklearn import config_context
+from scipy.special import expit, logit
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.calibration import CalibratedClassifierCV
 from sklearn.frozen import FrozenEstimator
-from sklearn.isotonic import IsotonicRegression
 from sklearn.metrics import accuracy_score
 from sklearn.model_selection import check_cv, cross_val_predict
 from sklearn.utils import Tags
 from sklearn.utils.metadata_routing import MetadataRouter
 from sklearn.utils.validation import check_is_fitted
 
-from faircode import _checks, _models
-from faircode._estimators import check_scoring, features, fit_router, inner_fit_params, two_classes
+from faircode import _checks, _curves, _models
+from faircode._estimators import (
+    check_scoring,
+    features,
+    fit_router,
+    fitting_groups,
+    inner_fit_params,
+    two_classes,
+)
 
 __all__ = ["GroupCalibrator"]
 
 
-class _LogOdds(ClassifierMixin, BaseEstimator):
-    """Shows a column of scores to scikit-learn as a classifier, for Platt's sigmoid."""
-
-    def fit(self, scores: np.ndarray, y: np.ndarray, sample_weight: Any = None) -> Self:
-        self.classes_ = np.array([False, True])
-        return self
+class _LogOdds(_curves.Given):
+    """Pickles of format 1 name this class, and their curves take scores, not log-odds."""
 
     def decision_function(self, scores: np.ndarray) -> np.ndarray:
         return logit(np.clip(scores[:, 0], 1e-6, 1 - 1e-6))
 
-    def predict(self, scores: np.ndarray) -> np.ndarray:
-        return self.decision_function(scores) > 0
+
+def _log_odds(both: np.ndarray) -> np.ndarray:
+    """From both columns of predict_proba, since the smaller holds the more digits."""
+    no, yes = np.asarray(both, dtype=float).T
+    return np.where(yes <= no, logit(yes), -logit(no))
 
 
 class GroupCalibrator(ClassifierMixin, BaseEstimator):
@@ -45,8 +48,8 @@ class GroupCalibrator(ClassifierMixin, BaseEstimator):
     ----------
     estimator
         With None, ``X`` is the column of scores itself: fit on rows that the scoring model
-        never saw. With a classifier, ``X`` holds its features, the curves are fitted to its
-        out-of-fold scores, and it is then refitted on all rows. Wrap one that is already
+        never saw. With a classifier, ``X`` holds its features or texts, the curves are fitted
+        to its out-of-fold scores, and it is then refitted on all rows. Wrap one that is already
         trained in scikit-learn's ``FrozenEstimator``, and fit on held-out rows.
     method
         ``"sigmoid"`` fits a line in the log-odds, which suits small groups. ``"isotonic"``
@@ -74,22 +77,26 @@ class GroupCalibrator(ClassifierMixin, BaseEstimator):
     def fit(
         self, X: Any, y: Any, sensitive_features: Any = None, sample_weight: Any = None
     ) -> Self:
-        """Fit one curve for each group. Every group needs both outcomes."""
+        """Fit one curve for each group. Every group needs both outcomes.
+
+        The third argument is the groups, where scikit-learn has the weights. The curves do not
+        depend on the scale of the weights, and ``estimator`` gets them as they are.
+        """
         _checks.choice("method", self.method, ["sigmoid", "isotonic"])
         _checks.aligned(
             X=X, y=y, sensitive_features=sensitive_features, sample_weight=sample_weight
         )
         weight = _checks.optional_weights(sample_weight)
         self.classes_, second = two_classes(y, weight)
-        codes, labels = _checks.groups(sensitive_features)
+        codes, labels = fitting_groups(sensitive_features, second, sample_weight)
         if self.estimator is None:
             (positive,) = _checks.binary(self.pos_label, y=y)
             self._scores_are_of_first = not np.array_equal(positive, second)
-            scores = self._scores(X)
+            z = self._log_odds(X)
         else:
-            scores = self._fit_estimator(X, second, sample_weight)
+            z = self._fit_estimator(X, second, sample_weight)
 
-        weight = np.ones(len(scores)) if weight is None else weight
+        weight = np.ones(len(z)) if weight is None else weight
         self.calibrators_ = {}
         for code, label in enumerate(labels.tolist()):
             rows = np.flatnonzero((codes == code) & (weight > 0))
@@ -100,7 +107,9 @@ class GroupCalibrator(ClassifierMixin, BaseEstimator):
                     f"Group {label!r} has only one class among its {len(rows):,} rows, so no "
                     "curve can be fitted. Gather more rows, or merge it with another group."
                 )
-            self.calibrators_[label] = self._curve(scores[rows], second[rows], weight[rows])
+            self.calibrators_[label] = _curves.Curve(
+                self.method, z[rows], second[rows], weight[rows]
+            )
         return self
 
     def _fit_estimator(self, X: Any, second: np.ndarray, sample_weight: Any) -> np.ndarray:
@@ -113,40 +122,36 @@ class GroupCalibrator(ClassifierMixin, BaseEstimator):
                     f"on {_checks.listed(self.estimator_.classes_)}."
                 )
             _models.check_columns(self.estimator_, X, {})
-            return self._scores(X)
-        params = inner_fit_params(self, sample_weight=_checks.optional_weights(sample_weight))
+            return self._log_odds(X)
+        untouched = None if sample_weight is None else _checks.weights(sample_weight)
+        params = inner_fit_params(self, sample_weight=untouched)
         folds = check_cv(self.cv, y, classifier=True)
         model = clone(self.estimator)
         scores = cross_val_predict(model, X, y, cv=folds, method="predict_proba", params=params)
-        self.estimator_ = model.fit(X, y, **params)
-        return scores[:, 1]
+        self.estimator_ = model.fit(_models.own_copy(X), y, **params)
+        return _log_odds(scores)
 
-    def _curve(self, scores: np.ndarray, y: np.ndarray, weight: np.ndarray) -> Any:
-        if self.method == "isotonic":
-            return IsotonicRegression(out_of_bounds="clip").fit(scores, y, weight)
-        every_row = [(np.arange(len(y)),) * 2]  # nothing to hold out: the scores are given
-        platt = CalibratedClassifierCV(_LogOdds(), method="sigmoid", cv=every_row)
-        with config_context(enable_metadata_routing=False):
-            return platt.fit(scores[:, None], y, sample_weight=weight)
-
-    def _scores(self, X: Any) -> np.ndarray:
-        """The uncalibrated probability of classes_[1]."""
+    def _log_odds(self, X: Any) -> np.ndarray:
+        """The uncalibrated log-odds of classes_[1]."""
         if self.estimator is not None:
-            return self.estimator_.predict_proba(features(self, X, reset=False))[:, 1]
-        scores = _checks.probabilities("X", X)
-        return 1 - scores if self._scores_are_of_first else scores
+            rows = _models.own_copy(features(self, X, reset=False))
+            return _log_odds(_models.probabilities(self.estimator_, rows))
+        z = logit(_checks.probabilities("X", X).astype(float))
+        return -z if self._scores_are_of_first else z
 
     def predict_proba(self, X: Any, sensitive_features: Any = None) -> np.ndarray:
         """The recalibrated probability of each of ``classes_``."""
         check_is_fitted(self, "calibrators_")
         _checks.aligned(X=X, sensitive_features=sensitive_features)
-        scores, (codes, labels) = self._scores(X), _checks.groups(sensitive_features)
+        z, (codes, labels) = self._log_odds(X), _checks.groups(sensitive_features, vet=False)
         _checks.known("sensitive_features", labels, self.calibrators_)
-        p = np.empty(len(scores))
+        p = np.empty(len(z))
         for label, rows in pd.Series(codes).groupby(codes).indices.items():
-            curve, part = self.calibrators_[labels[label]], scores[rows, None]
-            isotonic = isinstance(curve, IsotonicRegression)
-            p[rows] = curve.predict(part) if isotonic else curve.predict_proba(part)[:, 1]
+            curve = self.calibrators_[labels[label]]
+            if isinstance(curve, _curves.Curve):
+                p[rows] = curve(z[rows])
+            else:  # from a pickle of format 1
+                p[rows] = _curves.probability(curve, expit(z[rows, None]))
         return np.column_stack([1 - p, p])
 
     def predict(self, X: Any, sensitive_features: Any = None) -> np.ndarray:

@@ -12,7 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from faircode import _checks, _penalty, _solver
-from faircode._estimators import check_scoring, features, two_classes
+from faircode._estimators import check_scoring, features, fitting_groups, two_classes
 from faircode.metrics import group_gaps, group_rates
 
 __all__ = ["FairLogisticRegression", "regularization_path"]
@@ -81,7 +81,10 @@ class FairLogisticRegression(ClassifierMixin, BaseEstimator):
     def fit(
         self, X: Any, y: Any, sensitive_features: Any = None, sample_weight: Any = None
     ) -> Self:
-        """Fit the model. ``sensitive_features`` may be left out only when there is no penalty."""
+        """Fit the model. ``sensitive_features`` may be left out only when there is no penalty.
+
+        The third argument is the groups, where scikit-learn has the weights.
+        """
         self._check_settings(sensitive_features)
         _checks.aligned(
             X=X, y=y, sensitive_features=sensitive_features, sample_weight=sample_weight
@@ -96,7 +99,7 @@ class FairLogisticRegression(ClassifierMixin, BaseEstimator):
             (positive,) = _checks.binary(self.pos_label, y=y)
         penalty = None
         if sensitive_features is not None:
-            groups = _checks.groups(sensitive_features)
+            groups = fitting_groups(sensitive_features, second, sample_weight)
             if self.max_gap is not None:  # the search fits many times, so merging rows pays
                 rows, weight = _solver.distinct_rows(X, second, groups.codes, weight=weight)
                 X, second, positive = X[rows], second[rows], positive[rows]

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 
 from faircode import DiscriminationMitigator, FairLogisticRegression
-from faircode.keras_loss import FairLoss, pack_targets
+from faircode.keras_loss import FairLoss, LabelMetric, pack_targets
 
 BACKEND = os.environ["KERAS_BACKEND"]
 CONFIG = {"protected_class_features": ["sex", "race"]}
@@ -119,6 +119,10 @@ def gradient(function, at):
         import jax
 
         return jax.jit(jax.grad(function))(at)
+    if BACKEND == "torch":
+        import torch
+
+        return torch.autograd.functional.jacobian(function, torch.tensor(at))
     at = tf.Variable(at, dtype="float32")
     with tf.GradientTape() as tape:
         value = function(at)
@@ -193,3 +197,112 @@ def test_misuse_of_the_loss_is_named():
         loss(targets, np.zeros((len(Y), 2)))
     with pytest.raises(ValueError, match="1,000 groups; the limit for Keras is 200"):
         pack_targets(Y, sensitive_features=np.arange(len(Y)))
+
+
+def constant_network(loss, metrics=None, **options):
+    """One yes in four, and nothing to learn it from. Gives the probability, and the last log."""
+    y, groups = np.tile([1, 0, 0, 0], 30), np.repeat([0, 1], 60)
+    last = keras.layers.Dense(1, None if loss.from_logits else "sigmoid")
+    model = keras.Sequential([keras.Input((1,)), last])
+    model.compile(keras.optimizers.Adam(0.1), loss, metrics=metrics)
+    data = np.zeros((120, 1)), pack_targets(y, sensitive_features=groups)
+    model.fit(*data, epochs=100, batch_size=120, verbose=0, **options)
+    return model, data
+
+
+def test_keras_own_class_weight_is_refused_and_ours_works(tmp_path):
+    with pytest.raises(ValueError, match="Give class_weight to FairLoss"):
+        constant_network(FairLoss(0, from_logits=False), class_weight={0: 1, 1: 3})
+    model, data = constant_network(FairLoss(0, from_logits=False, class_weight={0: 1, 1: 3}))
+    assert model.predict_on_batch(data[0])[0, 0] == pytest.approx(0.5, abs=0.01)
+    model.save(tmp_path / "weighted.keras")
+    loaded = keras.saving.load_model(tmp_path / "weighted.keras")
+    assert loaded.evaluate(*data, batch_size=120, verbose=0) == pytest.approx(np.log(2), abs=1e-3)
+
+
+def test_a_later_fit_is_checked_too_and_the_model_survives():
+    model, data = constant_network(FairLoss(0, from_logits=False))
+    noticed = pytest.warns(UserWarning) if BACKEND == "jax" else pytest.raises(ValueError)
+    with noticed as notice:
+        model.fit(*data, batch_size=120, verbose=0, class_weight={1: 3})
+    assert "class_weight to FairLoss" in str(
+        notice[0].message if BACKEND == "jax" else notice.value
+    )
+    assert model.predict_on_batch(data[0])[0, 0] == pytest.approx(0.25, abs=0.05)
+
+
+def test_our_class_weight_leaves_the_gap_the_real_one():
+    z, targets = X["x0"].to_numpy(), pack_targets(Y, sensitive_features=GROUPS)
+    plain = by_hand.objective(z, Y, GROUPS, 0, weight=1 + 4 * Y.to_numpy())
+    expected = plain + 7 * by_hand.gap(expit(z), GROUPS == "a") ** 2
+    loss = FairLoss(7, from_logits=True, class_weight={1: 5})
+    assert float(loss(targets, z)) == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize("metric", [lambda: "accuracy", keras.metrics.BinaryAccuracy])
+def test_keras_own_metrics_are_refused(metric):
+    with pytest.raises(ValueError, match="LabelMetric"):
+        constant_network(FairLoss(0, from_logits=False), [metric()])
+
+
+@pytest.mark.parametrize("from_logits", [False, True])
+def test_wrapped_metrics_and_ones_own_are_right_and_are_saved(from_logits, tmp_path):
+    wanted = ["accuracy", keras.metrics.AUC(name="auc"), "binary_crossentropy"]
+    metrics = [LabelMetric(metric, from_logits=from_logits) for metric in wanted]
+    model, data = constant_network(FairLoss(0, from_logits=from_logits), metrics)
+    entropy = -0.25 * np.log(0.25) - 0.75 * np.log(0.75)
+    expected = {"accuracy": 0.75, "auc": 0.5, "binary_crossentropy": entropy, "loss": entropy}
+    model.save(tmp_path / "measured.keras")
+    for one in model, keras.saving.load_model(tmp_path / "measured.keras"):
+        assert one.evaluate(*data, verbose=0, return_dict=True) == pytest.approx(expected, abs=1e-3)
+
+    model.compile("adam", model.loss, metrics=[lambda targets, _: targets[:, 0]])
+    assert model.evaluate(*data, verbose=0)[1] == pytest.approx(0.25)
+
+
+def test_early_stopping_watches_the_validation_loss():
+    stop = keras.callbacks.EarlyStopping(patience=2, min_delta=1e-3)
+    constant_network(FairLoss(1, from_logits=True), validation_split=0.2, callbacks=[stop])
+    assert 3 < stop.stopped_epoch < 50
+
+
+@pytest.mark.parametrize("outputs", [1, 2])
+def test_log_odds_are_averaged_as_probabilities(outputs):
+    kinds = keras.losses.BinaryCrossentropy, keras.losses.SparseCategoricalCrossentropy
+    loss = kinds[outputs - 1](from_logits=True)
+    model = trained(sequential(keras, outputs, None), CODED.to_numpy(), loss)
+
+    def predict(rows):
+        z = model.predict_on_batch(rows.to_numpy())
+        return expit(z[:, 0] if outputs == 1 else z[:, 1] - z[:, 0])
+
+    assert_averages(DiscriminationMitigator(CODED, model, CONFIG, CODED), predict)
+    if outputs == 1:
+        model.compile("adam", FairLoss(1, from_logits=True))
+        assert_averages(DiscriminationMitigator(CODED, model, CONFIG, CODED), predict)
+
+
+@pytest.mark.parametrize("as_dict", [True, False], ids=["built on a dict", "built on a list"])
+@pytest.mark.parametrize(
+    "layout",
+    [
+        {"work": ["income", "job", "hours"], "who": ["sex", "race"]},
+        {name: [name] for name in CODED},
+    ],
+    ids=["frames", "columns"],
+)
+def test_averaging_a_model_with_named_inputs(layout, as_dict):
+    def arrays(rows):
+        parts = {name: rows[columns].to_numpy("float32") for name, columns in layout.items()}
+        return parts if as_dict else list(parts.values())
+
+    inputs = {name: keras.Input((len(columns),), name=name) for name, columns in layout.items()}
+    output = keras.layers.Dense(1, "sigmoid")(keras.layers.concatenate(list(inputs.values())))
+    model = trained(
+        keras.Model(inputs if as_dict else list(inputs.values()), output), arrays(CODED)
+    )
+    given = {name: CODED[columns].squeeze() for name, columns in reversed(layout.items())}
+    mitigator = DiscriminationMitigator(given, model, CONFIG, given)
+    assert_averages(mitigator, lambda rows: model.predict_on_batch(arrays(rows))[:, 0])
+    with pytest.raises(ValueError, match="a frame or Series for each input"):
+        DiscriminationMitigator(CODED.assign(extra=1), model, CONFIG).predictions()

@@ -9,7 +9,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import make_pipeline
 
+import faircode as fc
 from faircode import LightGBMObjective
 
 ROWS = made_up.people(2000)
@@ -92,3 +95,140 @@ def test_the_classifier_equals_train_and_a_refit_equals_the_first_fit(weight):
 def test_training_on_other_rows_is_refused(rows):
     with pytest.raises(ValueError, match="same rows in the same order"):
         lightgbm.LGBMClassifier(objective=fair(1), **SETTINGS).fit(X[rows], Y[rows])
+
+
+VALID = made_up.people(2000, seed=1)
+X_VALID, Y_VALID = VALID[list(X)], VALID["y"]
+
+
+def stopped(settings, lam=0, **options):
+    sets = [lightgbm.Dataset(X_VALID, Y_VALID)]
+    settings = SETTINGS | {"objective": fair(lam)} | settings
+    return lightgbm.train(settings, lightgbm.Dataset(X, Y), 200, sets, **options)
+
+
+def stopper(**options):
+    return [lightgbm.early_stopping(10, verbose=False, **options)]
+
+
+def validation(lam):
+    return LightGBMObjective(Y_VALID, sensitive_features=VALID["group"], lam=lam)
+
+
+def test_early_stopping_on_our_metric_is_lightgbms_own_in_both_interfaces():
+    own = stopped({"objective": "binary", "boost_from_average": False}, callbacks=stopper())
+    ours = stopped({"metric": "None"}, feval=validation(0).metric, callbacks=stopper())
+    model = lightgbm.LGBMClassifier(objective=fair(0), metric="None", n_estimators=200, **SETTINGS)
+    held = {"eval_X": X_VALID, "eval_y": Y_VALID}
+    model.fit(X, Y, **held, eval_metric=validation(0).metric, callbacks=stopper())
+    assert 20 < own.best_iteration == ours.best_iteration == model.best_iteration_ < 200
+    best = own.best_score["valid_0"]["binary_logloss"]
+    assert ours.best_score["valid_0"]["fair_loss"] == pytest.approx(best, abs=1e-5)
+
+
+def test_our_metric_holds_the_penalty_too():
+    model = stopped({"metric": "None"}, 5, feval=validation(5).metric, callbacks=stopper())
+    expected = by_hand.objective(model.predict(X_VALID), Y_VALID, VALID["group"], 5)
+    assert model.best_score["valid_0"]["fair_loss"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("settings", "options"),
+    [
+        ({"metric": "binary_logloss"}, {"callbacks": stopper()}),
+        ({"metrics": ["auc", "binary_error"]}, {"callbacks": stopper()}),
+        ({"metric": "auc,binary_logloss", "early_stopping_rounds": 5}, {}),
+    ],
+)
+def test_early_stopping_on_a_metric_that_misreads_log_odds_is_refused(settings, options):
+    with pytest.raises(ValueError, match=r'wrong round.*metric="None"'):
+        stopped(settings, **options)
+
+
+def test_so_is_the_classifiers_default_metric():
+    model = lightgbm.LGBMClassifier(objective=fair(0), **SETTINGS)
+    with pytest.raises(ValueError, match="wrong round"):
+        model.fit(X, Y, eval_X=X_VALID, eval_y=Y_VALID, callbacks=stopper())
+
+
+def test_what_trained_rightly_is_not_refused():
+    by_rank = stopped({"metric": "auc"}, callbacks=stopper()).best_iteration
+    with pytest.warns(UserWarning, match="'binary_logloss' takes this objective's log-odds"):
+        model = stopped({"metric": "auc,binary_logloss"}, callbacks=stopper(first_metric_only=True))
+    assert model.best_iteration == by_rank
+    assert train(fair(0), rounds=3, metric="binary_logloss").num_trees() == 3
+
+
+@pytest.mark.parametrize("setting", [{"scale_pos_weight": 9}, {"is_unbalance": True}])
+def test_class_weights_that_lightgbm_would_ignore_are_refused(setting):
+    with pytest.raises(ValueError, match="class_weight="):
+        train(fair(0), **setting)
+    with pytest.raises(ValueError, match="class_weight="):
+        lightgbm.LGBMClassifier(objective=fair(0), **SETTINGS, **setting).fit(X, Y)
+
+
+def test_our_class_weight_is_lightgbms_and_leaves_the_gap_the_real_one():
+    own = train("binary", rounds=20, boost_from_average=False, scale_pos_weight=3)
+    ours = train(fair(0, class_weight={1: 3}), rounds=20)
+    assert_allclose(ours.predict(X), own.predict(X, raw_score=True), atol=1e-4)
+    p = expit(train(fair(1_000, class_weight={0: 1, 1: 3})).predict(X))
+    assert abs(by_hand.gap(p, GROUPS == "a")) < 0.005
+
+
+def test_a_rare_outcome_in_few_rounds_warns_and_the_recipe_mends_it():
+    y = Y * (ROWS.index % 25 == 0)
+    settings = SETTINGS | {"objective": LightGBMObjective(y, sensitive_features=GROUPS, lam=1)}
+    with pytest.warns(UserWarning, match="15 rounds will not reach the base rate.*init_model"):
+        lightgbm.train(settings, lightgbm.Dataset(X, y), 15)
+    start = lightgbm.train(SETTINGS | {"objective": "binary"}, lightgbm.Dataset(X, y), 1)
+    for rounds, init_model in (15, start), (60, None):
+        model = lightgbm.train(settings, lightgbm.Dataset(X, y), rounds, init_model=init_model)
+        assert expit(model.predict(X)).mean() == pytest.approx(y.mean(), rel=0.1)
+
+
+@pytest.mark.parametrize("start", [None, ROWS["x0"]], ids=["from zero", "from scores"])
+def test_nothing_carries_over_from_one_fit_to_the_next(start):
+    def data():
+        return lightgbm.Dataset(X, Y, init_score=start)
+
+    def by_update(objective):
+        booster = lightgbm.Booster(SETTINGS | {"objective": "none"}, data())
+        for _ in range(10):
+            booster.update(fobj=objective)
+        return booster.predict(X)
+
+    used, fresh = fair(300), by_update(fair(300))
+    for _ in range(2):
+        assert_allclose(by_update(used), fresh)
+    assert_allclose(lightgbm.train(SETTINGS | {"objective": used}, data(), 10).predict(X), fresh)
+
+
+WITH_GROUP = X.assign(b=(GROUPS == "b").astype(int))
+CONFIG = {"protected_class_features": ["b"]}
+
+
+@pytest.mark.parametrize("wrap", [lambda model: model, make_pipeline], ids=["bare", "pipeline"])
+def test_log_odds_are_never_averaged_or_recalibrated_as_probabilities(wrap):
+    model = wrap(lightgbm.LGBMClassifier(objective=fair(1), n_estimators=10, **SETTINGS))
+    model.fit(WITH_GROUP, Y)
+    own, *each = (
+        expit(model.predict(WITH_GROUP.assign(b=b), raw_score=True)) for b in (WITH_GROUP.b, 0, 1)
+    )
+    result = fc.DiscriminationMitigator(WITH_GROUP, model, CONFIG).predictions()
+    assert_allclose(result.T, [own, np.mean(each, axis=0)])
+    for inner in model, FrozenEstimator(model):
+        averager = fc.CounterfactualAverager(inner, ["b"], weights="uniform").fit(WITH_GROUP, Y)
+        assert_allclose(averager.predict_proba(WITH_GROUP)[:, 1], result["unif_wts"])
+    calibrator = fc.GroupCalibrator(FrozenEstimator(model)).fit(WITH_GROUP, Y, GROUPS)
+    expected = fc.GroupCalibrator().fit(own, Y, GROUPS).predict_proba(own, GROUPS)
+    assert_allclose(calibrator.predict_proba(WITH_GROUP, GROUPS), expected, atol=1e-6)
+
+
+def test_raw_scores_of_an_unknown_kind_get_the_way_out():
+    booster = lightgbm.train(SETTINGS | {"objective": fair(1)}, lightgbm.Dataset(WITH_GROUP, Y), 5)
+    for model in booster, lightgbm.Booster(model_str=booster.model_to_string()):
+        with pytest.warns(UserWarning, match="raw scores and not probabilities.*expit"):
+            fc.DiscriminationMitigator(WITH_GROUP, model, CONFIG)
+    other = lightgbm.LGBMClassifier(objective=lambda y, z: (z - y, z * 0 + 1), **SETTINGS)
+    with pytest.raises(ValueError, match=r"raw scores and not probabilities.*expit"):
+        fc.DiscriminationMitigator(WITH_GROUP, other.fit(WITH_GROUP, Y), CONFIG).predictions()

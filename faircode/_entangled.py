@@ -1,0 +1,96 @@
+"""Columns that are made from a protected one, and so carry it past the averaging."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from faircode import _checks
+
+_EVIDENCE = 5  # rows on each side that must fit a pattern before it is taken for more than luck
+_ROWS = 5_000  # of each group, evenly spaced, are searched
+
+
+def warn_of_derived_columns(frame: pd.DataFrame, protected: list[Any]) -> None:
+    """Only exact relations count. An ordinary proxy is what averaging is for."""
+    if len(frame) < 4 * _EVIDENCE:
+        return
+    found: dict[Any, str] = {}
+    # Several protected columns may also make a new one together.
+    for features in [[name] for name in protected] + [protected] * (len(protected) > 1):
+        codes = frame.groupby(features, sort=False, observed=True).ngroup().to_numpy()
+        members = pd.Series(codes).groupby(codes).indices.values()
+        rows = np.concatenate([m[:: -(-len(m) // _ROWS)] for m in members])
+        others, codes = frame.iloc[rows].drop(columns=protected), codes[rows]
+        numbers = others.select_dtypes(["number", "bool"]).astype(float)
+        numbers = numbers.where(np.isfinite(numbers), 0)
+        source = " and ".join(map(repr, features))
+        for name in [*_recodings(others, codes), *_other_dummies(numbers, codes)]:
+            found.setdefault(name, f"{name!r} is a recoding of {source}")
+        for name, factor in _products(numbers, codes):
+            found.setdefault(name, f"{name!r} is the product of {source} with {factor!r}")
+    if found:
+        _checks.warn(
+            f"In these rows {'; '.join(list(found.values())[:8])}. Such a column keeps each "
+            "person's own value while the protected ones change, so the group's effect stays in "
+            "the average. Build it inside the model (a Pipeline or a function), or list a "
+            'recoding as protected too and pass combinations="observed".'
+        )
+
+
+def _fixes(cause: np.ndarray, effect: np.ndarray) -> bool:
+    """Whether rows that agree on one code always agree on the other, too often for luck."""
+    first = np.unique(cause, return_index=True)[1]
+    if (effect[first][cause] != effect).any():
+        return False
+    repeats = np.bincount(np.delete(effect, first), minlength=1)
+    return bool(min(repeats.max(), repeats.sum() - repeats.max()) >= _EVIDENCE)
+
+
+def _recodings(others: pd.DataFrame, codes: np.ndarray) -> Iterator[Any]:
+    codes = pd.factorize(codes)[0]
+    for name, column in others.items():
+        if not pd.api.types.is_hashable(column.iloc[0]):  # such as a list of words
+            continue
+        values = pd.factorize(column, use_na_sentinel=False)[0]
+        # A title gives sex away, and so does an identifier: only a few shared values count.
+        is_category = not pd.api.types.is_numeric_dtype(column) and values.max() < len(values) / 50
+        if _fixes(codes, values) or (is_category and _fixes(values, codes)):
+            yield name
+
+
+def _other_dummies(numbers: pd.DataFrame, codes: np.ndarray) -> list[Any]:
+    """0/1 columns of which exactly one is on whenever a two-valued protected column is off."""
+    if codes.max() != 1 or np.bincount(codes).min() < _EVIDENCE:
+        return []
+    dummies = numbers.loc[:, numbers.isin([0, 1]).all() & numbers.any()]
+    for off in codes == 0, codes == 1:
+        apart = dummies.loc[off, ~dummies[~off].any()]
+        if 0 < apart.shape[1] <= off.sum() / _EVIDENCE:
+            share = np.linalg.lstsq(apart, np.ones(len(apart)))[0]
+            if np.allclose(apart @ share, 1):
+                return list(apart.columns[np.abs(share) > 1e-6])
+    return []
+
+
+def _products(numbers: pd.DataFrame, codes: np.ndarray) -> Iterator[tuple[Any, Any]]:
+    """Pairs in which, within every group, one column is a straight line in the other.
+
+    The slope must differ between groups, or the two are just the same thing in other units.
+    """
+    shape, table = (numbers.shape[1],) * 2, numbers.to_numpy()
+    straight, least, most = np.ones(shape, bool), np.full(shape, np.inf), np.full(shape, -np.inf)
+    for rows in pd.Series(codes).groupby(codes).indices.values():
+        block = table[rows] - np.quantile(table[rows], 0.5, axis=0, method="lower")
+        varied = np.count_nonzero(block, axis=0) >= _EVIDENCE
+        block -= block.mean(axis=0)
+        products = block.T @ block
+        squares = products.diagonal()
+        slope = products / np.where(squares > 0, squares, np.inf)
+        straight &= slope * products >= (1 - 1e-9) * squares[:, None]
+        least = np.where(varied, np.minimum(least, slope), least)
+        most = np.where(varied, np.maximum(most, slope), most)
+    differs = most - least > 1e-3 * np.maximum(np.abs(most), np.abs(least))
+    for made, factor in np.argwhere(straight & differs):
+        yield numbers.columns[made], numbers.columns[factor]
