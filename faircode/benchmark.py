@@ -91,7 +91,7 @@ def _recalibration(train: _Rows, test: _Rows, seed: int) -> np.ndarray:
 
 class _Method(NamedTuple):
     run: Callable[[_Rows, _Rows, int], np.ndarray]
-    strategy: str
+    strategy: str | None  # None: only for an audit that brings its own features
     needs_group: bool = False
     draws_lots: bool = False
 
@@ -101,14 +101,14 @@ _METHODS = {
     "S0 all columns": _Method(_plain, "baseline", needs_group=True),
     "S1 unaware": _Method(_plain, "unawareness"),
     "S2 core only": _Method(_plain, "unawareness_proxy_removal"),
+    "Unaware": _Method(_plain, None),
     "S3 constraint": _Method(_reduction, "in_processing", draws_lots=True),
     "S4 thresholds": _Method(_thresholds, "post_processing", needs_group=True, draws_lots=True),
     "Regularizer": _Method(_regularizer, "unawareness"),
     "Averaging": _Method(_averaging, "unawareness"),
     "Recalibration": _Method(_recalibration, "unawareness", needs_group=True),
 }
-
-
+_ONLY_DIFFER_IN_COLUMNS = ["S0 all columns", "S1 unaware", "S2 core only"]
 _FLAGS = ["needs_group", "draws_lots", "warning"]
 
 
@@ -132,8 +132,18 @@ def _measure(method: _Method, rows: _Rows, seed: int) -> dict[str, Any]:
     return result | dict(zip(_FLAGS, (method.needs_group, method.draws_lots, notes), strict=True))
 
 
+def _inputs(audit: str | Audit) -> dict[str, Audit]:
+    """The methods to run, and the audit whose features each one gets."""
+    if isinstance(audit, Audit):
+        _checks.aligned(X=audit.X, y=audit.y)
+        return {label: audit for label in _METHODS if label not in _ONLY_DIFFER_IN_COLUMNS}
+    strategies = {label: m.strategy for label, m in _METHODS.items() if m.strategy}
+    loaded = {strategy: load_audit(audit, strategy) for strategy in set(strategies.values())}
+    return {label: loaded[strategy] for label, strategy in strategies.items()}
+
+
 def compare_methods(
-    audits: str | Iterable[str] = tuple(AUDITS),
+    audits: str | Audit | Iterable[str | Audit] = tuple(AUDITS),
     *,
     n_splits: int = 10,
     progress: bool = True,
@@ -141,9 +151,16 @@ def compare_methods(
 ) -> pd.DataFrame:
     """Run every method on repeated 80/20 splits of each audit. Needs fairlearn.
 
-    The model is always a logistic regression. S3 and S4 use the core features. The regularizer
-    (``max_gap=0.025``, ``temperature=0.5``), averaging and recalibration start from S1's
-    features. Split ``i`` has seed ``42 + i``, so the first is the audit's own.
+    The model is always a logistic regression, and the regularizer has ``max_gap=0.025`` and
+    ``temperature=0.5``. Split ``i`` has seed ``42 + i``, so the first is the audit's own.
+
+    Parameters
+    ----------
+    audits
+        Give an :class:`Audit`, and every method gets its ``X``: an even comparison, in which
+        the plain model is called ``"Unaware"``. Give a name for the published strategies S0 to
+        S4. There S3 and S4 have only the core features, while the regularizer, averaging and
+        recalibration have S1's, so that table cannot rank the methods.
 
     Returns
     -------
@@ -155,22 +172,26 @@ def compare_methods(
         any ``warning`` from the fit, such as a ``max_gap`` that was not reached.
     """
     _checks.count("n_splits", n_splits, 1_000)
-    names = [audits] if isinstance(audits, str) else list(audits)
+    given = [audits] if isinstance(audits, str | Audit) else list(audits)
+    names: dict[str, str | Audit] = {}
+    for one in given or [""]:
+        name = one.name if isinstance(one, Audit) else one
+        if names.setdefault(name, one) != one:
+            raise ValueError(
+                f"Two audits are called {name!r}. Rename one with dataclasses.replace."
+            )
     tasks = {}
-    for name in names or [""]:
-        loaded = {s: load_audit(name, s) for s in {m.strategy for m in _METHODS.values()}}
-        for label, method in _METHODS.items():
-            audit = loaded[method.strategy]
+    for name, one in names.items():
+        for label, audit in _inputs(one).items():
             main_mask = next(iter(audit.masks.values()))
             rows = _Rows(audit.X, audit.y.to_numpy(), main_mask.to_numpy())
             for i in range(n_splits):
-                tasks[name, label, i] = delayed(_measure)(method, rows, 42 + i)
+                tasks[name, label, i] = delayed(_measure)(_METHODS[label], rows, 42 + i)
     results = Parallel(n_jobs, return_as="generator")(tasks.values())
     bar = tqdm(results, total=len(tasks), desc="Fits", disable=not progress)
     # Levels in their given order, so that look-ups need no sorting.
-    levels: list[list[Any]] = [list(dict.fromkeys(names)), list(_METHODS), list(range(n_splits))]
-    codes = np.indices([len(level) for level in levels]).reshape(3, -1)
-    table = pd.DataFrame(
-        list(bar), pd.MultiIndex(levels, codes, names=["audit", "method", "split"])
-    )
+    levels: list[list[Any]] = [list(names), list(_METHODS), list(range(n_splits))]
+    codes = [[level.index(key[i]) for key in tasks] for i, level in enumerate(levels)]
+    index = pd.MultiIndex(levels, codes, names=["audit", "method", "split"])
+    table = pd.DataFrame(list(bar), index.remove_unused_levels())
     return table[[*table.columns.drop(_FLAGS), *_FLAGS]]

@@ -10,7 +10,10 @@ _DATA = Path(__file__).parent / "data"
 
 
 def load_adult() -> pd.DataFrame:
-    """UCI Adult: 32,561 US census records in their original order. ``"?"`` means unknown."""
+    """UCI Adult: 32,561 people from the US Current Population Survey, in their original order.
+
+    ``"?"`` means unknown.
+    """
     return pd.read_csv(_DATA / "adult.csv.gz")
 
 

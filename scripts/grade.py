@@ -5,6 +5,7 @@ This runs the students' code on your machine, with your permissions. See docs/la
 
 import argparse
 import contextlib
+import hashlib
 import json
 import os
 import subprocess
@@ -98,13 +99,20 @@ def _prose(notebook: NotebookNode) -> list[str]:
     return [str(cell.get("source", "")).strip() for cell in cells]
 
 
+def _was_handed_out(text: str) -> bool:
+    """Whether an earlier release had this cell, which has since been reworded."""
+    digests = (ROOT / "labs" / "earlier_cells.txt").read_text(encoding="utf-8").split()
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest() in digests
+
+
 def grade(path: Path, lab: str, built: Path, timeout: float) -> dict[str, Any]:
     """One row of the report. ``built`` is the folder that ``assign`` filled."""
     handed_out = _prose(nbformat.read(built / "students" / lab / f"{lab}.ipynb", as_version=4))
     row: dict[str, Any] = {}
     try:
         notebook = read_submission(path, lab)
-        row["written"] = "\n\n".join(text for text in _prose(notebook) if text not in handed_out)
+        changed = [text for text in _prose(notebook) if text not in handed_out]
+        row["written"] = "\n\n".join(text for text in changed if not _was_handed_out(text))
         found = run_otter(notebook, built / "autograders" / f"{lab}.zip", timeout)
     except NotGraded as problem:
         return row | dict(zip(["status", "note"], problem.args, strict=True))

@@ -1,5 +1,7 @@
 """The three audits, and the comparison of every method on them."""
 
+from dataclasses import replace
+
 import by_hand
 import numpy as np
 import pytest
@@ -79,3 +81,21 @@ def test_a_second_run_gives_the_same_table_and_shows_progress(table, capsys):
     again = compare_methods([GERMAN], n_splits=1).loc[GERMAN]
     assert_frame_equal(again.xs(0, level="split"), table.xs(0, level="split"))
     assert "9/9" in capsys.readouterr().err
+
+
+def test_an_audit_of_ones_own_gives_every_method_its_features(table):
+    core = load_audit(GERMAN)
+    wider = replace(load_audit(GERMAN, "unawareness"), name="wider")
+    even = compare_methods([core, wider], n_splits=1, progress=False).xs(0, level="split")
+    published = table.xs(0, level="split")
+    assert len(even.loc[GERMAN]) == 7
+    for name, pairs in {
+        GERMAN: {"Unaware": "S2 core only", "S3 constraint": "S3 constraint"},
+        "wider": {"Unaware": "S1 unaware", "Regularizer": "Regularizer"},
+    }.items():
+        for ours, theirs in pairs.items():
+            assert even.loc[(name, ours)].equals(published.loc[theirs])
+    for method in even.loc[GERMAN].index.drop("Always no"):
+        assert not even.loc[(GERMAN, method)].equals(even.loc[("wider", method)])
+    with pytest.raises(ValueError, match="Two audits are called"):
+        compare_methods([core, replace(wider, name=GERMAN)])
