@@ -10,6 +10,7 @@ from faircode import _checks
 
 _EVIDENCE = 5  # rows on each side that must fit a pattern before it is taken for more than luck
 _ROWS = 5_000  # of each group, evenly spaced, are searched
+_COLUMNS = 2_000  # past this, a search of every pair would cost more than the model
 
 
 def warn_of_derived_columns(frame: pd.DataFrame, protected: list[Any]) -> None:
@@ -23,7 +24,7 @@ def warn_of_derived_columns(frame: pd.DataFrame, protected: list[Any]) -> None:
         members = pd.Series(codes).groupby(codes).indices.values()
         rows = np.concatenate([m[:: -(-len(m) // _ROWS)] for m in members])
         others, codes = frame.iloc[rows].drop(columns=protected), codes[rows]
-        numbers = others.select_dtypes(["number", "bool"]).astype(float)
+        numbers = others.loc[:, [kind.kind in "biuf" for kind in others.dtypes]].astype(float)
         numbers = numbers.where(np.isfinite(numbers), 0)
         source = " and ".join(map(repr, features))
         for name in [*_recodings(others, codes), *_other_dummies(numbers, codes)]:
@@ -79,7 +80,10 @@ def _products(numbers: pd.DataFrame, codes: np.ndarray) -> Iterator[tuple[Any, A
 
     The slope must differ between groups, or the two are just the same thing in other units.
     """
+    if numbers.shape[1] > _COLUMNS:
+        return
     shape, table = (numbers.shape[1],) * 2, numbers.to_numpy()
+    table = table / np.abs(table).max(axis=0, initial=1e-300)  # so that no square overflows
     straight, least, most = np.ones(shape, bool), np.full(shape, np.inf), np.full(shape, -np.inf)
     for rows in pd.Series(codes).groupby(codes).indices.values():
         block = table[rows] - np.quantile(table[rows], 0.5, axis=0, method="lower")

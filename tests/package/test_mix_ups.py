@@ -126,6 +126,11 @@ def test_ordinary_proxies_raise_no_alarm(method):
         constant=1,
         name=df.index.astype(str),
         rare=df.index == 3,
+        waited=pd.to_timedelta(df.hours, "h"),
+        day=pd.Timestamp("2020") + pd.to_timedelta(df.index, "D"),
+        nullable=df.union.astype("Int64").mask(df.index < 9),
+        huge=1e250 * noise,
+        words=[["a", "b"]] * 400,
         holed=df.hours.mask(df.index < 9),
     )
     for rows in df, df[:12], pd.concat([df[:60]] * 2, ignore_index=True).drop(columns="nearly"):
