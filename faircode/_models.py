@@ -80,13 +80,9 @@ def map_parts(function: Callable[[Any], Any], rows: Any) -> Any:
 
 
 def _parts(rows: Any) -> list[Any]:
-    return (
-        list(rows.values())
-        if isinstance(rows, dict)
-        else rows
-        if isinstance(rows, list)
-        else [rows]
-    )
+    if isinstance(rows, dict):
+        return list(rows.values())
+    return rows if isinstance(rows, list) else [rows]
 
 
 def _unwrapped(model: Any) -> Any:
@@ -146,12 +142,20 @@ def _keras_output(model: Any, rows: Any) -> np.ndarray:
     if isinstance(inputs, list) and len(inputs) == 1:
         (inputs,) = inputs
     output = model.predict(inputs, batch_size=8192, verbose=0)
-    loss = getattr(model, "loss", None)
-    # A built-in loss keeps the setting in one place or the other, and a user's may have neither.
-    if not getattr(loss, "from_logits", getattr(loss, "_fn_kwargs", {}).get("from_logits")):
+    if not _keras_gives_log_odds(model):
         return output
     output = np.asarray(output, dtype=float)
     return softmax(output, axis=1) if output.shape[1:] > (1,) else expit(output)
+
+
+def _keras_gives_log_odds(model: Any) -> bool:
+    loss = getattr(model, "loss", None)
+    # A built-in loss keeps the setting in one place or the other, and a user's may have neither.
+    from_logits = getattr(loss, "from_logits", getattr(loss, "_fn_kwargs", {}).get("from_logits"))
+    if not from_logits:
+        return False
+    last = getattr(model.layers[-1], "activation", None)  # Keras forgives a sigmoid here
+    return getattr(last, "__name__", "") not in ("sigmoid", "softmax")
 
 
 def _by_input(model: Any, rows: Any) -> Any:

@@ -33,7 +33,8 @@ class DiscriminationMitigator:
     ----------
     df
         The rows to score, with the columns that the model takes, in its order. For a Keras
-        model with several inputs, a list of frames and named Series, or a dict of them.
+        model with several inputs, a list of frames and named Series, or a dict of inputs, in
+        which a single column is called after its key.
     model
         Trained: LightGBM, Keras, a scikit-learn estimator or Pipeline, or a function of ``df``.
         A classifier contributes the probability of its second class, even if it gives log-odds
@@ -189,9 +190,9 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _rows(name: str, rows: Any) -> tuple[Any, pd.DataFrame]:
     """The rows as the model takes them, and all their columns side by side."""
-    if isinstance(rows, Mapping) and any(map(_checks.is_table, rows.values())):
-        # A dict of plain columns is one table. With a table among them, it is a model's inputs.
-        parts, together = _rows(name, list(rows.values()))
+    if isinstance(rows, Mapping) and any(np.shape(part)[1:] > (1,) for part in rows.values()):
+        # A dict of single columns is one table. With anything wider, it is a model's inputs.
+        parts, together = _rows(name, _named_parts(name, rows))
         return dict(zip(rows, parts, strict=True)), together
     if not isinstance(rows, list | tuple):
         frame = _checks.table(name, rows).copy(deep=False)
@@ -202,6 +203,20 @@ def _rows(name: str, rows: Any) -> tuple[Any, pd.DataFrame]:
     index = parts[0].index
     together = pd.concat([pd.DataFrame(p).reset_index(drop=True) for p in parts], axis=1)
     return parts, together.loc[:, ~together.columns.duplicated()].set_axis(index)
+
+
+def _named_parts(name: str, inputs: Mapping[Any, Any]) -> list[Any]:
+    """An array has no column names, so it is called after its input, and matched by position."""
+    _checks.aligned(**{f"{name}[{key!r}]": part for key, part in inputs.items()})
+    labelled = (p.index for p in inputs.values() if isinstance(p, pd.Series | pd.DataFrame))
+    index, parts = next(labelled, None), []
+    for key, part in inputs.items():
+        if not _checks.is_table(part):
+            cells = pd.DataFrame(part if isinstance(part, pd.Series) else np.asarray(part), index)
+            wide = [f"{key}[{i}]" for i in range(cells.shape[1])]
+            part = cells.set_axis(wide if len(wide) > 1 else [key], axis=1)
+        parts.append(part)
+    return parts
 
 
 def _check_same_order(scored: pd.Index, trained: pd.Index) -> None:

@@ -306,3 +306,23 @@ def test_averaging_a_model_with_named_inputs(layout, as_dict):
     assert_averages(mitigator, lambda rows: model.predict_on_batch(arrays(rows))[:, 0])
     with pytest.raises(ValueError, match="a frame or Series for each input"):
         DiscriminationMitigator(CODED.assign(extra=1), model, CONFIG).predictions()
+
+
+def test_named_inputs_may_be_arrays():
+    def arrays(rows):
+        work = rows[["income", "job", "hours"]].to_numpy()
+        return {"work": work, "sex": rows[["sex"]].to_numpy(), "race": rows["race"].to_numpy()}
+
+    inputs = {name: keras.Input((3 if name == "work" else 1,), name=name) for name in arrays(CODED)}
+    output = keras.layers.Dense(1, "sigmoid")(keras.layers.concatenate(list(inputs.values())))
+    model = trained(keras.Model(inputs, output), arrays(CODED))
+    given = arrays(CODED) | {"race": CODED["race"].rename(None).set_axis(CODED.index[::-1])}
+    mitigator = DiscriminationMitigator(given, model, CONFIG, given)
+    assert_averages(mitigator, lambda rows: model.predict_on_batch(arrays(rows))[:, 0])
+
+
+def test_a_sigmoid_is_not_applied_twice():
+    model = trained(sequential(keras), CODED.to_numpy())
+    model.compile("adam", keras.losses.BinaryCrossentropy(from_logits=True))
+    mitigator = DiscriminationMitigator(CODED, model, CONFIG, CODED)
+    assert_averages(mitigator, lambda rows: model.predict_on_batch(rows.to_numpy())[:, 0])
