@@ -133,8 +133,8 @@ def test_nor_do_whole_audits_of_rare_decisions_in_small_groups():
     assert np.mean(alarms) <= 0.05
 
 
-@pytest.mark.parametrize(("usual", "own", "power"), [(0.01, 0.2, 0.88), (0.5, 0.05, 0.95)])
-def test_a_real_gap_in_a_small_group_is_found_about_as_often_as_by_fisher(usual, own, power):
+@pytest.mark.parametrize(("usual", "own", "power"), [(0.01, 0.2, 0.75), (0.5, 0.05, 0.95)])
+def test_a_real_gap_in_a_small_group_is_found_nearly_as_often_as_by_fisher(usual, own, power):
     others = {f"other {i}": (25, round(25 * usual)) for i in range(14)}
     reference = (5_000, round(5_000 * usual))
     ours, fishers = [], []
@@ -144,5 +144,5 @@ def test_a_real_gap_in_a_small_group_is_found_about_as_often_as_by_fisher(usual,
         cells = [[k, 25 - k], [reference[1], 5_000 - reference[1]]]
         fishers.append(fisher_exact(cells).pvalue < 0.05 / 15)
     chances = binom.pmf(range(26), 25, own)
-    assert chances @ ours > power - 0.15
+    assert chances @ ours > power
     assert_allclose(chances @ ours, chances @ fishers, atol=0.15)
