@@ -21,7 +21,7 @@ def warn_of_derived_columns(frame: pd.DataFrame, protected: list[Any]) -> None:
     # Several protected columns may also make a new one together.
     for features in [[name] for name in protected] + [protected] * (len(protected) > 1):
         codes = frame.groupby(features, sort=False, observed=True).ngroup().to_numpy()
-        members = pd.Series(codes).groupby(codes).indices.values()
+        members = _checks.rows_by_code(codes, codes.max() + 1)
         rows = np.concatenate([m[:: -(-len(m) // _ROWS)] for m in members])
         others, codes = frame.iloc[rows].drop(columns=protected), codes[rows]
         numbers = others.loc[:, [kind.kind in "biuf" for kind in others.dtypes]].astype(float)
@@ -50,7 +50,6 @@ def _fixes(cause: np.ndarray, effect: np.ndarray) -> bool:
 
 
 def _recodings(others: pd.DataFrame, codes: np.ndarray) -> Iterator[Any]:
-    codes = pd.factorize(codes)[0]
     for name, column in others.items():
         if not pd.api.types.is_hashable(column.iloc[0]):  # such as a list of words
             continue
@@ -85,7 +84,7 @@ def _products(numbers: pd.DataFrame, codes: np.ndarray) -> Iterator[tuple[Any, A
     shape, table = (numbers.shape[1],) * 2, numbers.to_numpy()
     table = table / np.abs(table).max(axis=0, initial=1e-300)  # so that no square overflows
     straight, least, most = np.ones(shape, bool), np.full(shape, np.inf), np.full(shape, -np.inf)
-    for rows in pd.Series(codes).groupby(codes).indices.values():
+    for rows in _checks.rows_by_code(codes, codes.max() + 1):
         block = table[rows] - np.quantile(table[rows], 0.5, axis=0, method="lower")
         varied = np.count_nonzero(block, axis=0) >= _EVIDENCE
         block -= block.mean(axis=0)

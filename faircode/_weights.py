@@ -13,8 +13,13 @@ def _typical(total: np.ndarray, squares: np.ndarray) -> np.ndarray:
     return divide(squares, total)
 
 
+def _kish(total: np.ndarray, squares: np.ndarray) -> np.ndarray:
+    """The number of equal weights that these are worth."""
+    return divide(total**2, squares)
+
+
 def _enough(total: np.ndarray, squares: np.ndarray) -> np.ndarray:
-    return divide(total**2, squares).min(axis=0) >= _ENOUGH
+    return _kish(total, squares).min(axis=0) >= _ENOUGH
 
 
 def effective_size(total: np.ndarray, squares: np.ndarray) -> np.ndarray:
@@ -28,9 +33,9 @@ def effective_size(total: np.ndarray, squares: np.ndarray) -> np.ndarray:
     # An answer that a group seldom gave may be as heavy, beside the other, as in the whole sample.
     pooled = _typical(total.sum(axis=-1, keepdims=True), squares.sum(axis=-1, keepdims=True))
     borrowed = np.fmax(typical, typical[::-1] * divide(pooled, pooled[::-1]))
-    typical = np.where(divide(total**2, squares) >= _ENOUGH, typical, borrowed)
+    typical = np.where(_kish(total, squares) >= _ENOUGH, typical, borrowed)
     linearised = divide(mass**2, (typical * total[::-1]).sum(axis=0))
-    kish = divide(mass**2, squares.sum(axis=0))
+    kish = _kish(mass, squares.sum(axis=0))
     return np.nan_to_num(np.where(_enough(total, squares), linearised, np.fmin(linearised, kish)))
 
 

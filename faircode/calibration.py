@@ -57,11 +57,6 @@ def _quantile_bins(p: np.ndarray, weight: np.ndarray | None, n_bins: int) -> np.
     return np.searchsorted(ranked[np.searchsorted(rows_so_far, ranks, side="right")], p)
 
 
-def _rows_by_code(codes: np.ndarray, n: int) -> list[np.ndarray]:
-    order = np.argsort(codes.astype(np.min_scalar_type(n)), kind="stable")
-    return np.split(order, np.cumsum(np.bincount(codes, minlength=n))[:-1])
-
-
 def _bin(
     y_true: Any,
     y_prob: Any,
@@ -82,7 +77,7 @@ def _bin(
     if strategy == "uniform":
         cell += _uniform_bins(p, n_bins)
     else:
-        for rows in _rows_by_code(codes, len(labels)):
+        for rows in _checks.rows_by_code(codes, len(labels)):
             cell[rows] += _quantile_bins(p[rows], None if weight is None else weight[rows], n_bins)
 
     def tally(values: np.ndarray | None) -> np.ndarray:
@@ -189,12 +184,12 @@ def calibration_error(
     if binned.weight is not None:
         weight = binned.weight
         ratio = _weights.yes_to_no_ratio(binned.cell, y, weight, n_groups, n_bins)
-    members = [rows[weight[rows] > 0] for rows in _rows_by_code(binned.cell, len(binned.table))]
+    cell_rows = _checks.rows_by_code(binned.cell, len(binned.table))
     error = (binned.table["observed"] - binned.table["predicted"]).abs().to_numpy()
     n, most_draws = binned.table["n"].to_numpy(), _DRAWS_FOR_EACH_GROUP * n_groups
 
     def perfect(cell: int) -> _chance.PerfectBin:
-        rows = members[cell]
+        rows = cell_rows[cell][weight[cell_rows[cell]] > 0]
         return _chance.PerfectBin(p[rows], y[rows], weight[rows], ratio[cell])
 
     results: list[dict[str, Any]] = []

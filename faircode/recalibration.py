@@ -3,7 +3,6 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit, logit
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.frozen import FrozenEstimator
@@ -146,8 +145,8 @@ class GroupCalibrator(ClassifierMixin, BaseEstimator):
         z, (codes, labels) = self._log_odds(X), _checks.groups(sensitive_features, vet=False)
         _checks.known("sensitive_features", labels, self.calibrators_)
         p = np.empty(len(z))
-        for label, rows in pd.Series(codes).groupby(codes).indices.items():
-            curve = self.calibrators_[labels[label]]
+        for label, rows in zip(labels, _checks.rows_by_code(codes, len(labels)), strict=True):
+            curve = self.calibrators_[label]
             if isinstance(curve, _curves.Curve):
                 p[rows] = curve(z[rows])
             else:  # from a pickle of format 1

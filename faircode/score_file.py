@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from faircode import _checks
-from faircode._checks.values import spelling
+from faircode._checks.values import RESCALE, spelling
 from faircode._combinations import column_names
 
 __all__ = ["refuse_long_row", "tidy_scores"]
@@ -87,11 +87,8 @@ def heading(header: list[Any], name: Any) -> Any:
 
 
 def _place(at_fault: pd.Series) -> str:
-    position = int(np.argmax(at_fault))
-    on_line = at_fault.index.name == "line"
-    return (
-        f"on line {at_fault.index[position]}" if on_line else f"in row {at_fault.index[position]}"
-    )
+    where = "on line" if at_fault.index.name == "line" else "in row"
+    return f"{where} {at_fault.index[np.argmax(at_fault)]}"
 
 
 def _check_for_a_shift(text: pd.DataFrame) -> None:
@@ -130,13 +127,10 @@ def _parse_scores(name: str, text: pd.Series) -> pd.Series:
     numbers = pd.to_numeric(pointed, errors="coerce")
     if (bad := ~numbers.between(0, 1)).any():
         example = text[bad].iloc[0]
-        advice = "Divide percentages by 100. Deciles and raw scores need calibrating first."
+        advice = "That is not a number."
+        if "%" in example or numbers[bad].notna().iloc[0]:
+            advice = RESCALE
         raise ValueError(
-            f"Column {name!r} must hold numbers from 0 to 1; got {example} {_place(bad)}. "
-            + (
-                advice
-                if "%" in example or numbers[bad].notna().iloc[0]
-                else "That is not a number."
-            )
+            f"Column {name!r} must hold numbers from 0 to 1; got {example} {_place(bad)}. {advice}"
         )
     return pointed.astype(object).astype(float)  # exact, where to_numeric can be a digit off

@@ -108,16 +108,19 @@ def _records(text: str, title_lines: int) -> Iterator[tuple[int, list[str]]]:
                 raise ValueError(_wrong_width(line, cells, width))
             # Two stray quotes make one cell of all the rows between them.
             if len(spanned) > 1 and sum(s.count(separator) >= width - 1 for s in spanned) > 1:
-                raise csv.Error(f"the cell runs on to line {line + len(spanned) - 1}", line)
+                raise _stray_quote(line, f"the cell runs on to line {line + len(spanned) - 1}")
             yield line, cells
     except csv.Error as error:
-        cause, line = (*error.args, title_lines + start + 1)[:2]
-        raise ValueError(
-            f"A quotation mark on line {line} is out of place or not closed ({cause}). "
-            'Remove it, or quote the whole cell and double the mark: "said ""no"" twice".'
-        ) from None
+        raise _stray_quote(title_lines + start + 1, str(error)) from None
     if not width:
         raise ValueError("The file has no rows. Check PATH and TITLE_LINES.")
+
+
+def _stray_quote(line: int, cause: str) -> ValueError:
+    return ValueError(
+        f"A quotation mark on line {line} is out of place or not closed ({cause}). "
+        'Remove it, or quote the whole cell and double the mark: "said ""no"" twice".'
+    )
 
 
 def _wrong_width(line: int, cells: list[str], width: int) -> str:

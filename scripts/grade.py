@@ -22,6 +22,7 @@ from build_labs import LABS, ROOT, assign
 from nbformat import NotebookNode
 
 _LITTER = {".ipynb_checkpoints", "__MACOSX", "__pycache__", ".DS_Store", ".OTTER_LOG", "Thumbs.db"}
+_EARLIER_CELLS = (ROOT / "labs" / "earlier_cells.txt").read_text(encoding="utf-8").split()
 _LONGEST_TEXT = 30_000  # a cell in Excel holds 32,767 characters
 
 
@@ -101,8 +102,7 @@ def _prose(notebook: NotebookNode) -> list[str]:
 
 def _was_handed_out(text: str) -> bool:
     """Whether an earlier release had this cell, which has since been reworded."""
-    digests = (ROOT / "labs" / "earlier_cells.txt").read_text(encoding="utf-8").split()
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest() in digests
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest() in _EARLIER_CELLS
 
 
 def grade(path: Path, lab: str, built: Path, timeout: float) -> dict[str, Any]:

@@ -129,6 +129,12 @@ def groups(values: Any, name: str = "sensitive_features", *, vet: bool = True) -
     return Groups(codes, labels)
 
 
+def rows_by_code(codes: np.ndarray, n: int) -> list[np.ndarray]:
+    """The positions of the rows that have each of the codes 0 to n - 1."""
+    order = np.argsort(codes.astype(np.min_scalar_type(n)), kind="stable")
+    return np.split(order, np.cumsum(np.bincount(codes, minlength=n))[:-1])
+
+
 def several(found: Collection[Any]) -> None:
     if len(found) < 2:
         raise ValueError(

@@ -9,6 +9,8 @@ import pandas as pd
 from faircode._checks.messages import listed
 from faircode._checks.rows import complete, is_blank, refuse_missing
 
+RESCALE = "Divide percentages by 100. Deciles and raw scores need calibrating first."
+
 
 def _numbers(name: str, values: Any, meaning: str) -> np.ndarray:
     series = complete(name, values)
@@ -26,10 +28,7 @@ def probabilities(name: str, values: Any) -> np.ndarray:
     array = _numbers(name, values, "probabilities from 0 to 1")
     if array.min() < 0 or array.max() > 1:
         worst = array[np.abs(array - 0.5).argmax()]
-        raise ValueError(
-            f"{name} must hold probabilities from 0 to 1; got {worst:g}. "
-            "Divide percentages by 100. Deciles and raw scores need calibrating first."
-        )
+        raise ValueError(f"{name} must hold probabilities from 0 to 1; got {worst:g}. {RESCALE}")
     return array
 
 
