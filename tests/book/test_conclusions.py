@@ -6,11 +6,13 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
+from fairlearn.reductions import DemographicParity, ExponentiatedGradient
 from scipy.stats import binom
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
+from sklearn.preprocessing import StandardScaler
 
 import faircode as fc
 
@@ -77,6 +79,24 @@ def test_3_closing_one_gap_opens_another(name):
     assert parity["ppv"] > plain["ppv"] + 0.05
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:fairlearn")
+@pytest.mark.filterwarnings("ignore:Could not reach max_gap")
+@pytest.mark.parametrize(("budget", "leads"), [(0.015, False), (0.03, True)])
+def test_3_a_colder_penalty_too_leads_only_at_a_loose_budget(budget, leads):
+    X = StandardScaler().fit_transform(ADULT.X[ADULT.features["core"]])
+    women, differences = SEX == "Female", []
+    for seed in range(10, 16):
+        fit, held = train_test_split(np.arange(len(Y)), test_size=0.2, random_state=seed)
+        ours = fc.FairLogisticRegression(max_gap=budget, temperature=0.3)
+        bound = DemographicParity(difference_bound=budget * (1 - women.mean()))
+        theirs = ExponentiatedGradient(LogisticRegression(solver="newton-cholesky"), bound)
+        for model in ours, theirs:
+            model.fit(X[fit], Y[fit], sensitive_features=women[fit])
+        right = theirs.predict(X[held], random_state=seed) == Y[held]
+        differences.append(ours.score(X[held], Y[held]) - right.mean())
+    assert (np.mean(differences) > 0.003) == leads
+
+
 @pytest.mark.parametrize("interaction", [0, 1.5])
 def test_4_dropping_fails_with_a_better_proxy_and_averaging_only_with_an_interaction(interaction):
     rng, dropped, averaged = np.random.default_rng(0), [], []
@@ -130,6 +150,16 @@ def test_6_both_readings_of_compas_hold(subset, decile):
     assert gaps["fpr"] > 0.04
     assert gaps["fnr"] < -0.1
     assert abs(gaps["ppv"]) < 0.06
+
+
+@pytest.mark.parametrize("subset", ["screened", "men"])
+def test_6_the_banding_makes_much_of_the_low_bands_gap(subset):
+    low = SUBSETS[subset].query("score_text == 'Low'")
+    whole = low.groupby("race")["two_year_recid"].mean()
+    each = low.pivot_table("two_year_recid", "decile_score", "race")
+    within = low["decile_score"].value_counts(normalize=True) @ each
+    gaps = [rates["African-American"] - rates["Caucasian"] for rates in (within, whole)]
+    assert 0.35 < gaps[0] / gaps[1] < 0.65
 
 
 def test_6_a_forest_on_other_features_is_too_sure_of_itself_as_well():
