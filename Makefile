@@ -17,7 +17,7 @@ export JUPYTER_PREFER_ENV_PATH := 1
 # Two installs at once would write over each other.
 .NOTPARALLEL:
 
-.PHONY: book pdf slides quick test lint refresh lab clean
+.PHONY: book pdf slides quick test lint refresh lab restore edit clean
 
 book: $(call groups,site)
 	FAIRCODE_BOOK_STRICT=1 $(BIN)/jupyter-book build . --all -W --keep-going
@@ -51,6 +51,15 @@ refresh: $(call groups,site)
 	$(BIN)/python scripts/refresh.py $(CHAPTERS)
 
 lab: $(call groups,jupyter)
+	$(BIN)/python scripts/my_chapters.py
+	$(BIN)/jupyter lab my-chapters/index.ipynb
+
+# make restore CHAPTER=6 brings back the original, and keeps your copy beside it.
+restore: $(call groups,jupyter)
+	@$(BIN)/python scripts/my_chapters.py --restore "$$CHAPTER"
+
+# For authors: the sources themselves. Saving writes both files of a pair.
+edit: $(call groups,jupyter)
 	JUPYTER_CONFIG_PATH="$(CURDIR)/book/_jupyter" $(BIN)/jupyter lab book/index.md --ServerApp.root_dir=.
 
 .PHONY: bench test-tensorflow

@@ -2,7 +2,7 @@ title: Fairness, Computed
 author: The faircode authors
 copyright: "2026"
 only_build_toc_files: true
-exclude_patterns: [".*", _build, notebooks, "**.ipynb"]
+exclude_patterns: [".*", _build, my-chapters, notebooks, "**.ipynb"]
 bibtex_bibfiles: [book/references.bib]
 
 repository:
@@ -10,8 +10,13 @@ repository:
   url: ""
   branch: main
 
+html:
+  # The site's address, for the links in a downloaded notebook. GitHub Pages' own needs no setting.
+  baseurl: ""
+
 launch_buttons:
   binderhub_url: https://mybinder.org
+  colab_url: https://colab.research.google.com
   notebook_interface: jupyterlab
 
 execute:
@@ -29,7 +34,9 @@ latex:
 
 sphinx:
   local_extensions:
-    explorers: book/_ext # puts the folder on the path
+    # These put the two folders on the path.
+    explorers: book/_ext
+    edition: scripts
   config:
     # In full, to leave out sphinx_thebe, which logs an error on every page.
     extensions:
@@ -51,7 +58,10 @@ sphinx:
       - decks
       - explorers
       - keras_backend
+      - prose_tables
+      - search
       - solutions
+      - terms
     nb_execution_raise_on_error: true
     nb_execution_show_tb: true
     nb_merge_streams: true
@@ -63,9 +73,11 @@ sphinx:
     napoleon_use_ivar: true
     napoleon_use_rtype: false
     html_context: {default_mode: auto}
+    html_scaled_image_link: false # reading.js enlarges a figure in place
     html_static_path: [book/_static]
     html_css_files: [book.css]
-    html_js_files: [scrolling.js]
+    html_js_files: [reading.js]
+    mathjax3_config: {options: {menuOptions: {settings: {inTabOrder: false}}}}
     latex_additional_files: [book/_latex/bbm.sty, book/_latex/fairness.sty]
     latex_elements:
       papersize: a4paper

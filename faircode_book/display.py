@@ -1,8 +1,9 @@
 """Tables that look the same on the site, in Jupyter and in print; and numbers for the prose."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from html import escape
 from numbers import Integral, Real
 from typing import Any
 
@@ -45,13 +46,22 @@ class Table:
     """Formatted cells. All text is escaped, so a group's name always shows as it was typed."""
 
     cells: pd.DataFrame
+    names: int = 0  # how many columns name the rows: the site keeps them in view
 
     def __repr__(self) -> str:
         return str(self.cells.to_string(index=False))
 
+    def _row(self, texts: Iterable[Any], tag: str) -> str:
+        cells = [escape(str(text), quote=False) for text in texts]
+        names = (f'<th class="row-name">{text}</th>' for text in cells[: self.names])
+        values = (f"<{tag}>{text}</{tag}>" for text in cells[self.names :])
+        return f"<tr>{''.join([*names, *values])}</tr>\n"
+
     def _repr_html_(self) -> str:
-        with pd.option_context("display.max_colwidth", None):
-            html = self.cells.to_html(index=False, border=0, classes="mathjax_ignore")
+        head = self._row(self.cells.columns, "th")
+        body = "".join(self._row(row, "td") for row in self.cells.to_numpy())
+        rows = f"<thead>{head}</thead><tbody>\n{body}</tbody>"
+        html = f'<table class="dataframe mathjax_ignore">{rows}</table>'
         # An element between two dollar signs stops MathJax from pairing them.
         html = html.replace("$", "<span>$</span>")
         return f'<div class="book-table" tabindex="0" style="overflow-x: auto">{html}</div>'
@@ -82,8 +92,9 @@ def table(
             shown = pd.Series([_cell(label, ",g") for label in labels], dtype=object)
             repeated = (shown == shown.shift()) & (level < frame.index.nlevels - 1)
             cells[" " * (level + 1) if name is None else name] = shown.mask(repeated, "").tolist()
+    names = len(cells)
     for name, values in frame.items():
         spec = formats if isinstance(formats, str) else formats.get(name, "")
         heading = ", ".join(map(str, name)) if isinstance(name, tuple) else name
         cells[heading] = [_cell(value, spec) for value in values]
-    return Table(pd.DataFrame(cells).rename(columns=headings))
+    return Table(pd.DataFrame(cells).rename(columns=headings), names)

@@ -1,5 +1,6 @@
 """Figures with sliders. Every value is computed beforehand, so they need no kernel."""
 
+import json
 from base64 import b64encode
 from dataclasses import dataclass
 from io import BytesIO
@@ -55,11 +56,31 @@ class Explorer:
         return data, {CHART_TYPE: lab, "image/png": {"alt": repr(self)}}
 
 
-def _explorer(chart: Any, sliders: list[alt.Parameter], description: str) -> Explorer:
+@dataclass
+class _Slider:
+    name: str
+    title: str
+    labels: dict[float, str]  # the words for each position, which are evenly spaced
+    start: float
+
+    def param(self) -> dict[str, Any]:
+        low, high = min(self.labels), max(self.labels)
+        step = round((high - low) / max(len(self.labels) - 1, 1), 6) or 1
+        # Vega's own "range" shows the position, not its label, and takes no other attribute.
+        # Spelt with a capital it is a plain HTML input, which gives its value as text.
+        bind = {"input": "Range", "name": self.title, "min": low, "max": high, "step": step}
+        bind["autocomplete"] = "off"  # or a reload would move the thumb, and not the chart
+        bind["data-lm-suppress-shortcuts"] = "true"  # or JupyterLab would take the arrow keys
+        return {"name": self.name, "value": self.start, "bind": bind}
+
+
+def _explorer(chart: Any, sliders: list[_Slider], description: str) -> Explorer:
     if not description.strip():
         raise ValueError("alt must be a sentence that says what the figure shows.")
-    spec = chart.add_params(*sliders).properties(description=description).to_dict()
+    spec = chart.properties(description=description).to_dict()
     del spec["$schema"]  # it names a newer version than JupyterLab's
+    spec["params"] = [slider.param() for slider in sliders]
+    spec["usermeta"] = {"labels": {slider.name: [*slider.labels.values()] for slider in sliders}}
     return Explorer(spec | {"config": _CONFIG})
 
 
@@ -76,10 +97,6 @@ def _chart(frame: pd.DataFrame) -> alt.Chart:
     return alt.Chart(alt.InlineData(values=text, format=layout))
 
 
-def _slider(name: str, label: str, low: float, high: float, step: float, at: float) -> Any:
-    return alt.param(name, at, bind=alt.binding_range(min=low, max=high, step=step, name=label))
-
-
 def _reading(chart: alt.Chart, expression: str, x: int = 0, **placement: Any) -> alt.Chart:
     """Text that follows the sliders. The site also gives it to screen readers."""
     return (
@@ -91,11 +108,13 @@ def _reading(chart: alt.Chart, expression: str, x: int = 0, **placement: Any) ->
 
 def lambda_explorer(path: pd.DataFrame, *, alt: str) -> Explorer:
     """Drag λ along a ``regularization_path`` whose groups are Female and Male."""
-    step = _slider("step", "Penalty λ, step", 0, len(path) - 1, 1, at=0)
-    return _explorer(_lambda_chart(path.sort_index()), [step], alt)
+    path = path.sort_index()
+    labels = [f"{float(f'{lam:.3g}'):,.10g}" for lam in path.index]
+    step = _Slider("step", "Penalty λ", dict(enumerate(labels)), start=0)
+    return _explorer(_lambda_chart(path, labels), [step], alt)
 
 
-def _lambda_chart(path: pd.DataFrame) -> alt.VConcatChart:
+def _lambda_chart(path: pd.DataFrame, labels: list[str]) -> alt.VConcatChart:
     panels = [
         (".3f", {"accuracy": ("Accuracy", INK)}),
         ("+.3f", {"soft_gap": ("Soft gap", PINK), "decision_gap": ("Decision gap", GREEN)}),
@@ -112,9 +131,9 @@ def _lambda_chart(path: pd.DataFrame) -> alt.VConcatChart:
     base = _chart(frame.assign(position=range(len(path)), lam=path.index))
     now = base.transform_filter("datum.position == step")
 
-    labels = [f"{float(f'{lam:.3g}'):,.10g}" for lam in path.index]
     ticks = [i for i, lam in enumerate(path.index) if lam == 0 or np.log10(lam) % 1 == 0]
     axis = alt.Axis(values=ticks, labelExpr=f"{labels}[datum.value]", title="Penalty λ", grid=False)
+    axis.labelOverlap, axis.labelSeparation = "greedy", 4  # 0 and 1 meet on a phone
     charts: list[Any] = [
         _reading(now, f"'λ = ' + {labels}[step]", y=0, fontSize=16).properties(height=1)
     ]
@@ -142,8 +161,9 @@ def weights_explorer(table: pd.DataFrame, *, alt: str) -> Explorer:
         raise ValueError(f"table needs two features with two values each, not {levels}.")
     if levels[1] == ["Female", "Male"]:  # colour goes to the first feature
         table, levels = table.swaplevel(axis=1), levels[::-1]
+    shares = {step / 20: f"{step / 20:.2f}" for step in range(21)}
     sliders = [
-        _slider(name, f"Share {values[0]}", 0, 1, 0.05, at=0.5)
+        _Slider(name, f"Share {values[0]}", shares, start=0.5)
         for name, values in zip(("first", "second"), levels, strict=True)
     ]
     return _explorer(_weights_chart(table, levels), sliders, alt)
@@ -176,7 +196,10 @@ def _weights_chart(table: pd.DataFrame, levels: list[list[Any]]) -> Any:
         shape="M0,-1V1", color=INK, size=800, strokeWidth=3, opacity=1, yOffset=10
     ).encode(x="average:Q")
     text = _reading(means, "datum.person + ': average ' + format(datum.average, '.3f')", dy=-16)
-    return alt.layer(versions, average, text).properties(height=64 * len(table))
+    first, second = (json.dumps(f"{values[0]} ") for values in levels)
+    shares = f"'Share ' + {first} + format(first, '.2f') + ', ' + {second} + format(second, '.2f')"
+    heading = _reading(means.transform_filter("datum.row == 0"), shares, dy=-42, fontSize=14)
+    return alt.layer(versions, average, heading, text).properties(height=64 * len(table))
 
 
 def threshold_explorer(sweep: pd.DataFrame, *, alt: str) -> Explorer:
@@ -194,8 +217,9 @@ def threshold_explorer(sweep: pd.DataFrame, *, alt: str) -> Explorer:
     )
     # Subtract before rounding, so that a gap agrees with the chapter's tables.
     pairs["gap"] = pairs["first"] - pairs["second"]
+    cuts: dict[float, str] = {decile: str(decile) for decile in range(low, high + 1)}
     sliders = [
-        _slider(name, f"{group}: flag from decile", low, high, 1, at=min(max(5, low), high))
+        _Slider(name, f"{group}: flag from decile", cuts, start=min(max(5, low), high))
         for name, group in zip(("first_cut", "second_cut"), groups, strict=True)
     ]
     return _explorer(_threshold_chart(pairs, groups), sliders, alt)

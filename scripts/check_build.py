@@ -40,10 +40,10 @@ def within_a_last_digit(built: str, committed: str) -> bool:
     return True
 
 
-def build_problems(source: Path, site: Path, last_digit: bool = False) -> list[str]:
-    path = site / "_sources" / "book" / f"{source.stem}.ipynb"
+def build_problems(source: Path, build: Path, last_digit: bool = False) -> list[str]:
+    path = build / "jupyter_execute" / "book" / f"{source.stem}.ipynb"  # what the page was made from
     if not path.exists():
-        return [f"{source.name} is not in {site}: run make book"]
+        return [f"{source.name} is not in {build}: run make book"]
     built, committed = (
         [cell for cell in notebook.cells if cell.cell_type == "code"]
         for notebook in (nbformat.read(path, as_version=4), pairs.read_notebook(source))
@@ -73,7 +73,7 @@ if __name__ == "__main__":
     for source in pairs.sources():
         problems += pairs.sync_problems(source) or (
             pairs.execution_problems(source)
-            + build_problems(source, pairs.ROOT / "_build" / "html", last_digit)
+            + build_problems(source, pairs.ROOT / "_build", last_digit)
         )
     for page in sorted((pairs.ROOT / "book").glob("*.md")):
         problems += prose_problems(page)

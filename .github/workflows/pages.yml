@@ -27,6 +27,29 @@ jobs:
       - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
+      - uses: actions/upload-artifact@v7
+        with:
+          name: notebooks
+          path: _build/html/_sources/book/*.ipynb
+
+  # Colab opens only what is on GitHub. The branch holds the reader's notebooks and nothing else.
+  colab:
+    needs: build
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v7
+        with:
+          name: notebooks
+      - env:
+          REMOTE: https://x-access-token:${{ github.token }}@github.com/${{ github.repository }}
+        run: |
+          git init --quiet --initial-branch built-notebooks
+          git add .
+          git -c user.name=github-actions -c user.email=github-actions@github.com \
+            commit --quiet --message "Publish the reader's notebooks"
+          git push --quiet --force "$REMOTE" built-notebooks
 
   deploy:
     needs: build

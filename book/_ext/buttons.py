@@ -4,11 +4,17 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
-import jupytext
 import nbformat
+from edition.addresses import COLAB_BRANCH, FOLDER, Addresses
+from edition.notebook import readers_notebook
 from myst_nb.core import render, utils
 from sphinx.application import Sphinx
 from sphinx.config import Config
+
+
+def _addresses(config: Config) -> Addresses:
+    options = config.html_theme_options
+    return Addresses(options["repository_url"], options["repository_branch"], config.html_baseurl)
 
 
 def follow_repository(app: Sphinx, config: Config) -> None:
@@ -17,24 +23,34 @@ def follow_repository(app: Sphinx, config: Config) -> None:
         options.update(use_repository_button=True, use_issues_button=True)
     else:
         options["launch_buttons"] = {}
+    if not _addresses(config).github:
+        options["launch_buttons"].pop("colab_url", None)
 
 
 def offer_notebook(app: Sphinx, page: str, template: str, context: Any, doctree: Any) -> None:
     """The theme offers a Markdown chapter as a notebook only beside a launch button."""
-    if "kernelspec" not in app.env.metadata.get(page, {}):
+    if "kernelspec" in app.env.metadata.get(page, {}):
+        context["ipynb_source"] = f"{page}.ipynb"
+
+
+def use_edition(app: Sphinx, page: str, template: str, context: Any, doctree: Any) -> None:
+    """The theme's download and launch buttons lead to the authors' source. Give the reader's."""
+    if "ipynb_source" not in context:
         return
-    executed = Path(app.env.mystnb_config.output_folder, f"{page}.ipynb")  # type: ignore[attr-defined]
-    notebook = nbformat.read(executed, as_version=4)
-    # The prose as it was written, before citations.py put roles in it.
-    written = jupytext.read(app.env.doc2path(page), fmt="md:myst")
-    for cell, original in zip(notebook.cells, written.cells, strict=True):
-        cell.source = original.source
-    # Jupytext's settings would pair the download with files that the reader does not have.
-    notebook.metadata = {"kernelspec": notebook.metadata.kernelspec}
+    source, addresses = Path(app.env.doc2path(page)), _addresses(app.config)
+    ran = Path(app.env.mystnb_config.output_folder, f"{page}.ipynb")  # type: ignore[attr-defined]
+    notebook = readers_notebook(source, nbformat.read(ran, as_version=4), addresses, alone=True)
     target = Path(app.outdir, "_sources", f"{page}.ipynb")
     target.parent.mkdir(parents=True, exist_ok=True)
     nbformat.write(notebook, target)
-    context["ipynb_source"] = f"{page}.ipynb"
+
+    moves = {"Binder": ("", FOLDER), "Colab": (f"{addresses.branch}/", COLAB_BRANCH)}
+    for group in context["header_buttons"]:
+        for button in group.get("buttons", []):
+            if button["text"] in moves:
+                branch, place = moves[button["text"]]
+                start = button["url"].removesuffix(f"{branch}{page}.md")
+                button["url"] = f"{start}{place}/{target.name}"
 
 
 def setup(app: Sphinx) -> None:
@@ -42,3 +58,4 @@ def setup(app: Sphinx) -> None:
     render.coalesce_streams = lambda outputs: utils.coalesce_streams(deepcopy(outputs))
     app.connect("config-inited", follow_repository)
     app.connect("html-page-context", offer_notebook)
+    app.connect("html-page-context", use_edition, priority=600)  # after the theme's buttons

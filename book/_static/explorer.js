@@ -34,8 +34,17 @@ for (const explorer of document.querySelectorAll(".explorer")) {
     explorer.classList.add("live");
     speak();
     for (const slider of spec.params) {
+      const input = sliders.querySelector(`[name="${slider.name}"]`);
+      const shown = input.parentElement.appendChild(document.createElement("span"));
+      shown.ariaHidden = "true";
+      const label = () => {
+        const position = Math.round((input.value - input.min) / input.step);
+        shown.textContent = input.ariaValueText = spec.usermeta.labels[slider.name][position];
+      };
+      label();
       view.addSignalListener(slider.name, (_, value) => {
         slider.value = value;
+        label();
         requestAnimationFrame(speak);
       });
     }

@@ -35,7 +35,7 @@ def test_what_counts_as_a_last_digit(built, committed, close):
 def test_a_built_page_is_compared_with_its_notebook(rows, strict, tolerant, tmp_path):
     assert "run make book" in build_problems(PAGE, tmp_path)[0]
     committed = pairs.notebook_of(PAGE)
-    built = tmp_path / "_sources" / "book" / committed.name
+    built = tmp_path / "jupyter_execute" / "book" / committed.name
     built.parent.mkdir(parents=True)
     text = committed.read_text(encoding="utf-8")
     built.write_text(text.replace('"n_adult": "32,561"', f'"n_adult": "{rows}"'), encoding="utf-8")

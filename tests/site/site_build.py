@@ -22,7 +22,8 @@ def build(root, output, *options, repository=""):
 
     config = yaml.safe_load((root / "_config.yml").read_text(encoding="utf-8"))
     config["execute"] |= {"execute_notebooks": "cache", "cache": str(output / "cache")}
-    config["sphinx"]["local_extensions"] = {"explorers": str(root / "book/_ext")}
+    folders = config["sphinx"]["local_extensions"]
+    folders |= {name: str(root / folder) for name, folder in folders.items()}
     config["repository"]["url"] = repository
     (output / "_config.yml").write_text(yaml.safe_dump(config), encoding="utf-8")
 

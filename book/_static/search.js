@@ -1,0 +1,99 @@
+// Sphinx's search finds pages. This takes each result to its passage, and quotes that as prose.
+// See book/_ext/search.py. It wraps two functions of the pinned Sphinx's searchtools.js.
+
+const typed = (new URLSearchParams(location.search).get("q") ?? "").trim().toLowerCase();
+const endings = /(?<=\w{3}i)[sz](?=e|ing|ation)/g; // equalised and equalized
+const spellings = [...new Set([typed, typed.replace(endings, "s"), typed.replace(endings, "z")])];
+const CODE = ".cell, .notranslate, .sig";
+let highlighted;
+
+const findPages = Search._performSearch;
+Search._performSearch = (query, stems, excluded, highlights) => {
+  const searches = spellings.map(Search._parseQuery);
+  for (const [, ownStems, , words] of searches) {
+    ownStems.forEach((stem) => stems.add(stem));
+    words.forEach((word) => highlights.add(word));
+  }
+  // The words go in each link instead, so that they mark every result's page and no other.
+  highlighted = [...highlights];
+  localStorage.removeItem("sphinx_highlight_terms");
+
+  const all = searches.flatMap((search) => findPages(...search));
+  const results = new Map();
+  for (const [page, title, anchor, kind, score] of all) {
+    if (!anchor && all.some((other) => other[0] === page && other[2])) continue;
+    // The glossary defines a term, and the API page a name in code, so they come first.
+    const defines = anchor.startsWith("#term-") || (page === "book/api" && typed.includes("_"));
+    results.set(page + anchor, [page, title, anchor, kind, score + (defines ? 100 : 0)]);
+  }
+  return [...results.values()].sort(_orderResultsByScoreThenName);
+};
+
+const textOf = (element) => element?.textContent.replace(/\s+/g, " ").trim() ?? "";
+
+// A formula is quoted if it needs no more than Greek letters, which HTML names as TeX does.
+function proseOf(element) {
+  for (const math of element?.querySelectorAll(".math") ?? []) {
+    const tex = math.textContent.trim().slice(2, -2).replaceAll("{,}", ",");
+    math.innerHTML = tex.replaceAll("<", "&lt;").replace(/\\([a-z]+)/gi, "&$1;");
+    if (/[&\\{^_]/.test(math.textContent)) math.textContent = "…";
+  }
+  return textOf(element);
+}
+
+function quotation(passage) {
+  if (passage.matches(".solution")) return "In the solution to an exercise.";
+  if (passage.matches(CODE)) return "In the code, or in what it prints.";
+  if (passage.matches(".glossary dt")) {
+    return `${textOf(passage)}: ${proseOf(passage.nextElementSibling)}`;
+  }
+  if (passage.matches("td p")) return Array.from(passage.closest("tr").cells, proseOf).join(" · ");
+  if (passage.matches("section, h1, h2, h3")) {
+    return proseOf(passage.closest("section").querySelector("p"));
+  }
+  return proseOf(passage);
+}
+
+// Most words win. Then each test decides among the passages that tie on those before it.
+function bestPassage(article, roots) {
+  const holdsPhrase = (element) => spellings.some((s) => textOf(element).toLowerCase().includes(s));
+  const worth = (passage) => {
+    const words = roots.filter((root) => textOf(passage).toLowerCase().includes(root)).length;
+    const tests = [
+      !passage.closest(".solution"),
+      !passage.matches(CODE),
+      holdsPhrase(passage),
+      [...passage.querySelectorAll("strong")].some(holdsPhrase), // where a page defines it
+      !passage.matches(".cell"), // the browser unfolds code only for a link to the code itself
+    ];
+    return words && tests.reduce((sum, passed) => 2 * sum + passed, words);
+  };
+  const passages = [...article.querySelectorAll("[id^=passage-], dt[id], .citation, h1, h2, h3")];
+  const scores = passages.map(worth);
+  const best = passages[scores.indexOf(Math.max(...scores))];
+  return best.closest(".solution") ?? best; // which stays shut
+}
+
+Search.makeSearchSummary = (html, stems, anchor) => {
+  const page = new DOMParser().parseFromString(html, "text/html");
+  const unread = "script, style, .headerlink, .column-name, details.hide > summary";
+  page.querySelectorAll(unread).forEach((element) => element.remove());
+  const roots = [...stems].map((stem) => stem.replace(/(?<=...)i$/, "")); // "proxi" is from proxy
+  const article = page.querySelector("article");
+  const target = anchor ? page.getElementById(anchor.slice(1)) : bestPassage(article, roots);
+
+  const text = quotation(target);
+  const places = roots.map((root) => text.toLowerCase().indexOf(root)).filter((at) => at >= 0);
+  const start = places.length ? text.lastIndexOf(" ", Math.min(...places) - 100) + 1 : 0;
+  const end = `${text} `.indexOf(" ", Math.min(start + 240, text.length));
+  const summary = Object.assign(document.createElement("p"), { className: "context" });
+  summary.textContent = (start ? "… " : "") + text.slice(start, end) + (text[end] ? " …" : "");
+
+  // By then Sphinx has put the summary beside its link.
+  queueMicrotask(() => {
+    const link = summary.parentElement.querySelector("a");
+    link.search = new URLSearchParams({ highlight: highlighted.join(" ") });
+    link.hash = target.closest("[id]").id;
+  });
+  return summary;
+};

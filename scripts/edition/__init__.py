@@ -1,0 +1,1 @@
+"""The reader's edition: each page as a plain notebook. docs/publishing.md says what differs."""
