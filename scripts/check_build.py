@@ -41,7 +41,7 @@ def within_a_last_digit(built: str, committed: str) -> bool:
 
 
 def build_problems(source: Path, build: Path, last_digit: bool = False) -> list[str]:
-    path = build / "jupyter_execute" / "book" / f"{source.stem}.ipynb"  # what the page was made from
+    path = build / "jupyter_execute" / "book" / f"{source.stem}.ipynb"  # the run behind the page
     if not path.exists():
         return [f"{source.name} is not in {build}: run make book"]
     built, committed = (

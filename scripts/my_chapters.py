@@ -56,7 +56,7 @@ def restore(page: Path) -> None:
         kept = path.rename(next(name for name in names if not name.exists()))
         print(f"Your copy is now {FOLDER}/{kept.name}.")
     path.write_bytes(original)
-    print(f"{FOLDER}/{path.name} is the original. If it is open, use File > Reload Notebook from Disk.")
+    print(f"{FOLDER}/{path.name} is the original. If its tab is open, close it unsaved.")
 
 
 def main(root: Path, arguments: list[str] | None = None) -> None:

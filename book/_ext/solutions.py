@@ -10,8 +10,7 @@ from sphinx_design.shared import create_component
 from sphinx_exercise.nodes import is_exercise_node, solution_node, solution_start_node
 from sphinx_exercise.post_transforms import ResolveLinkTextToSolutions
 from sphinx_exercise.transforms import MergeGatedSolutions
-
-_TITLES_ARE_SET = ResolveLinkTextToSolutions.default_priority + 1
+from sphinx_jupyterbook_latex.transforms import LatexRootDocPostTransforms
 
 
 class KeepSolutionText(SphinxTransform):
@@ -30,21 +29,21 @@ class KeepSolutionText(SphinxTransform):
 class FoldSolutions(SphinxPostTransform):
     """sphinx-togglebutton's bar fails on a click inside any link or search highlight in it."""
 
-    default_priority = _TITLES_ARE_SET
+    default_priority = ResolveLinkTextToSolutions.default_priority + 1
     formats = ("html",)
 
     def run(self, **kwargs: Any) -> None:
         for solution in list(self.document.findall(solution_node)):
             title, body = solution.children
-            options = {"opened": False, "has_title": True, "icon": None, "chevron": "down-up"}
-            classes = {"container_classes": ["solution"], "title_classes": [], "body_classes": []}
             children = [nodes.rubric("", title.astext(), ids=solution["ids"]), *body.children]
-            fold = create_component("dropdown", children=children, **options, **classes)
+            fold = create_component("dropdown", children=children, container_classes=["solution"])
+            fold.attributes.update(opened=False, has_title=True, icon=None, chevron="down-up")
+            fold.attributes.update(title_classes=[], body_classes=[])
             solution.parent.replace(solution, fold)
 
 
 class SolutionsAtTheBack(SphinxPostTransform):
-    default_priority = _TITLES_ARE_SET
+    default_priority = LatexRootDocPostTransforms.default_priority + 1  # which orders the parts
     formats = ("latex",)
 
     def run(self, **kwargs: Any) -> None:

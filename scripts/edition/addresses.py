@@ -7,7 +7,7 @@ from pathlib import Path
 import yaml
 
 FOLDER = "my-chapters"  # where `make lab` and Binder put the reader's notebooks
-COLAB_BRANCH = "built-notebooks"  # Colab opens only what is on GitHub, so the Pages workflow fills it
+COLAB_BRANCH = "built-notebooks"  # where the Pages workflow puts them, for Colab to open
 
 
 @dataclass(frozen=True)

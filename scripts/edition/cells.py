@@ -37,6 +37,9 @@ def _pieces(cells: list[NotebookNode]) -> Iterator[NotebookNode | re.Match[str] 
 
 
 def plain_cells(page: Path, cells: list[NotebookNode], links: Links) -> Iterator[NotebookNode]:
+    prose = "".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    if role := re.search(r"\{[\w:-]+\}(?=`[^`])", prose):
+        raise ValueError(f"{page.name}: a notebook cannot show the role {role[0]}. Use a link.")
     pieces, exercises, kind = _pieces(cells), count(1), ""
     for piece in pieces:
         if isinstance(piece, str):
