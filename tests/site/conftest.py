@@ -14,27 +14,40 @@ from site_build import build
 
 collect_ignore = ["conftest.py"]  # doctest would import it under the same name as the root's
 
-BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
-CHANNELS = ("chrome", "msedge")  # Playwright finds these on Windows and macOS, off the PATH
+SETTLE = """async () => {
+    for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
+}"""
+PROGRAMS = {
+    "chromium": ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable"),
+    "firefox": ("firefox-esr", "firefox"),
+}
+
+
+def ways_to_launch(name):
+    ways = [{"executable_path": path} for path in map(shutil.which, PROGRAMS[name]) if path]
+    # A channel finds a browser off the PATH. Mozilla's own Firefox needs its channel in any case.
+    if name == "firefox":
+        # Playwright cannot follow Back to a page that Firefox has kept in memory.
+        options = {"firefox_user_prefs": {"browser.sessionhistory.max_total_viewers": 0}}
+        return [way | options | {"channel": "moz-firefox"} for way in ways or [{}]]
+    return [*ways, {"channel": "chrome"}, {"channel": "msedge"}]
 
 
 # Not for the whole session: Playwright holds the event loop, which other tests' kernels need.
-@pytest.fixture(scope="module")
-def browser(do_without):
-    ways = [{"executable_path": path} for path in map(shutil.which, BROWSERS) if path]
-    ways += [{"channel": channel} for channel in CHANNELS]
+@pytest.fixture(scope="module", params=PROGRAMS)
+def browser(request, do_without):
     refusals = []
     with sync_playwright() as playwright:
-        for way in ways:
+        for way in ways_to_launch(request.param):
             try:
-                found = playwright.chromium.launch(**way)
+                found = playwright[request.param].launch(**way)
             except Error as error:
                 refusals.append(error.message.splitlines()[0])
                 continue
             with found:
                 yield found
             return
-    do_without(f"Chromium, Chrome or Edge ({'; '.join(refusals)})")
+    do_without(f"{request.param} ({'; '.join(refusals)})")
 
 
 @pytest.fixture
@@ -88,6 +101,7 @@ def visit(browser, url):
         page.goto(url + path)
         page.evaluate("() => window.MathJax?.startup?.promise")
         page.wait_for_function("!document.querySelector('.explorer:not(.live)')")
+        page.evaluate(SETTLE)
         return page
 
     yield open_page

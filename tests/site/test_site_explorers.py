@@ -19,7 +19,7 @@ GROUPS = ["African-American", "Caucasian"]
 
 @pytest.mark.parametrize(("path", "count"), SLIDERS.items())
 def test_each_slider_changes_the_figure_by_keyboard_on_a_phone(visit, path, count):
-    page = visit(path, width=375, color_scheme="dark")
+    page = visit(path, width=375)
     chart, sliders = page.locator(".explorer svg"), page.locator(".explorer").get_by_role("slider")
     status = page.locator(".explorer").get_by_role("status")
     expect(sliders).to_have_count(count)
@@ -42,6 +42,31 @@ def test_sliders_keep_their_place_when_the_phone_turns(visit):
     expect(page.get_by_role("slider")).to_have_count(1)
 
 
+def test_the_slider_of_the_penalty_is_labelled_with_lambda(visit):
+    page = visit("book/02_price_on_the_gap.html")
+    slider = page.get_by_role("slider", name="Penalty λ", exact=True)
+    slider.press("End")
+    expect(page.locator(".sliders label")).to_have_text("Penalty λ10,000")
+    expect(slider).to_have_attribute("aria-valuetext", "10,000")
+
+
+@pytest.mark.parametrize("reload", [False, True])
+def test_thumb_and_chart_agree_on_coming_back(visit, reload):
+    page = visit("book/07_calibration_or_equal_errors.html")
+    slider, chart = page.get_by_role("slider").first, page.locator(".explorer svg")
+    slider.press("End")
+    expect(chart).to_contain_text("African-American, from 10")
+    page.locator("a.right-next").click()
+    page.wait_for_url("**/08_*")
+    page.go_back()
+    if reload:
+        page.reload()
+    chart.wait_for()
+    page.wait_for_timeout(500)  # a browser restores a form in its own time
+    expect(chart).to_contain_text(f"African-American, from {slider.input_value()}:")
+
+
+@pytest.mark.parametrize("browser", ["chromium"], indirect=True)  # Firefox cannot emulate print
 @pytest.mark.parametrize("path", SLIDERS)
 def test_print_shows_the_picture_instead(visit, path):
     page = visit(path)
@@ -80,7 +105,8 @@ def test_lambda_explorer_reads_the_chosen_row(path):
 def test_weights_explorer_averages_with_the_product_of_the_shares(table, swapped):
     explorer = weights_explorer(table.swaplevel(axis=1) if swapped else table, alt="Weights.")
     average = 0.25 * (0.6 * 0.1 + 0.4 * 0.2) + 0.75 * (0.6 * 0.4 + 0.4 * 0.8)
-    svg = drawn(explorer, first=0.25, second=0.6)
+    svg = drawn(explorer, first="0.25", second="0.6")  # as text, which is what a slider gives
+    assert ">Share Female 0.25, Black 0.60<" in svg
     assert f'>&lt;b&gt;"Al", 3&lt;/b&gt;: average {average:.3f}<' in svg
 
 

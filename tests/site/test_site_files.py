@@ -1,5 +1,6 @@
 """What needs no browser: links, downloads, and how the build behaves."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -10,7 +11,11 @@ from urllib.parse import unquote, urlsplit
 import nbformat
 import pairs
 import pytest
+import yaml
 from bs4 import BeautifulSoup
+from edition.addresses import Addresses
+from edition.notebook import readers_notebook
+from markdown_it import MarkdownIt
 from pybtex.database import parse_file
 from site_build import build
 
@@ -57,13 +62,27 @@ def test_no_prose_is_lost_on_the_way_to_the_page(site, source):
 
 
 @pytest.mark.parametrize("source", pairs.sources(), ids=lambda source: source.stem)
-def test_download_holds_every_cell_and_needs_nothing_from_the_checkout(site, source):
+def test_the_download_is_the_readers_edition_and_links_to_no_file(site, source):
     link = parsed(site / "book" / f"{source.stem}.html").select_one(".btn-download-notebook-button")
     notebook = nbformat.read(site / "book" / link["href"], as_version=4)
     nbformat.validate(notebook)
-    assert [c.source for c in notebook.cells] == [c.source for c in pairs.read_source(source).cells]
-    assert list(notebook.metadata) == ["kernelspec"]
-    assert notebook.metadata.kernelspec.name == "python3"
+    addresses = Addresses.read(pairs.ROOT)
+    expected = readers_notebook(source, None, addresses, alone=True).cells
+    code = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
+    assert code == [cell.source for cell in expected if cell.cell_type == "code"]
+    prose = "\n\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
+    links = BeautifulSoup(MarkdownIt().render(prose), "html.parser").select("a")
+    assert [link["href"] for link in links if not link["href"].startswith("http")] == []
+
+
+@pytest.mark.parametrize("source", pairs.sources(), ids=lambda source: source.stem)
+def test_a_page_links_each_term_once_and_to_where_a_download_would(site, source):
+    links = parsed(site / "book" / f"{source.stem}.html").select("article a:has(.std-term)")
+    anchors = [link["href"].partition("#")[2] for link in links]
+    assert len(anchors) == len(set(anchors)) > 0
+    notebook = readers_notebook(source, None, Addresses(baseurl="https://a.example"), alone=True)
+    prose = "".join(cell.source for cell in notebook.cells)
+    assert re.findall(r"https://a\.example/book/glossary\.html#(\S+) ", prose) == anchors
 
 
 def test_download_runs_in_an_empty_folder(site, tmp_path):
@@ -90,9 +109,9 @@ def test_the_words_of_each_citation_link_agree_with_the_bibliography():
 def tiny_book(tmp_path):
     """One small chapter, with the book's own settings."""
     root = tmp_path / "tiny"
-    for name in ("book/_ext", "book/_static", "book/_latex"):
+    for name in ("book/_ext", "book/_static", "book/_latex", "scripts/edition"):
         shutil.copytree(pairs.ROOT / name, root / name)
-    for name in ("Makefile", "_config.yml", "book/references.bib"):
+    for name in ("Makefile", "_config.yml", "pyproject.toml", "book/references.bib"):
         shutil.copy(pairs.ROOT / name, root / name)
     (root / "_toc.yml").write_text("format: jb-book\nroot: book/index\n")
     (root / "book/index.md").write_text(TINY_CHAPTER)
@@ -108,7 +127,41 @@ def test_one_setting_shows_the_repository_and_launch_buttons(tiny_book, tmp_path
     assert outward_links("unset", "") == set()
     links = outward_links("set", "https://github.com/OWNER/NAME")
     assert "https://github.com/OWNER/NAME" in links
-    assert "https://mybinder.org/v2/gh/OWNER/NAME/main?urlpath=lab/tree/book/index.md" in links
+    binder = "https://mybinder.org/v2/gh/OWNER/NAME/main?urlpath=lab/tree/my-chapters/index.ipynb"
+    assert binder in links
+
+    # Colab's link must name a file that the workflow really pushes. A bare repository is GitHub.
+    (colab,) = (link for link in links if link.startswith("https://colab.research.google.com/"))
+    branch, name = colab.partition("/github/OWNER/NAME/blob/")[2].split("/")
+    jobs = yaml.safe_load((pairs.ROOT / ".github/workflows/pages.yml").read_bytes())["jobs"]
+    (tmp_path / "job").mkdir()
+    for notebook in (tmp_path / "set").glob(jobs["build"]["steps"][-1]["with"]["path"]):
+        shutil.copy(notebook, tmp_path / "job")
+    script = f"git init --bare $REMOTE\n{jobs['colab']['steps'][-1]['run']}"
+    script += f"git -C $REMOTE show {branch}:{name}"
+    env = os.environ | {"REMOTE": "../remote"}
+    pushed = subprocess.check_output(["sh", "-ec", script], cwd=tmp_path / "job", env=env)
+    assert b"git+https://github.com/OWNER/NAME@main" in pushed
+
+
+def test_a_repository_on_gitlab_gets_no_colab_button(tiny_book, tmp_path):
+    site = build(tiny_book, tmp_path / "out", repository="https://gitlab.com/OWNER/NAME")
+    header = parsed(site / "book/index.html").select_one(".bd-header-article").text
+    assert "Binder" in header and "Colab" not in header
+
+
+def test_in_print_solutions_stand_at_the_back_with_page_references(tmp_path):
+    build(pairs.ROOT, tmp_path, "--builder", "latex")
+    tex = (tmp_path / "_build/latex/fairness-computed.tex").read_text(encoding="utf-8")
+    body, back = tex.split(r"\solutionschapter")
+    text = "".join(page.read_text(encoding="utf-8") for page in pairs.sources())
+    labels = re.findall(r":label: (\S+)", text)
+    assert re.findall(r"\\solutionpage\{(.+?)\}", body) == labels
+    assert re.findall(r"\\label\{exercise:(.+?)\}", body) == labels
+    assert re.findall(r"\\solutionheading\{(.+?)\}", back) == labels
+    assert r"\chapter{References}" in body
+    for part in ("Halving the step is enough", "loss above the lowest 0.0605"):
+        assert part in back and part not in body
 
 
 def test_lines_printed_apart_stand_once_in_the_page_and_its_download(tiny_book, tmp_path):

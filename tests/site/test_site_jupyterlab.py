@@ -1,10 +1,14 @@
-"""`make lab`, in the browser, on a copy of the chapters."""
+"""JupyterLab in the browser: `make lab` and a download for a reader, and `make edit`."""
 
+import json
 import os
 import re
 import shutil
 import signal
 import subprocess
+import sys
+from contextlib import ExitStack, contextmanager
+from threading import Thread
 
 import pairs
 import pytest
@@ -14,61 +18,161 @@ SLOW = 180_000  # milliseconds: long enough for a whole chapter on a busy machin
 
 
 @pytest.fixture
-def lab(make, browser, tmp_path):
-    """A browser tab on what `make lab` opens."""
+def checkout(tmp_path):
     root = tmp_path / "checkout"
-    for name in ("book", "notebooks"):  # in this order, the notebooks are the newer
+    for name in ("book", "notebooks", "scripts"):  # in this order, the notebooks are the newer
         shutil.copytree(pairs.ROOT / name, root / name, copy_function=shutil.copy)
-    for name in ("Makefile", "pyproject.toml"):
+    for name in ("Makefile", "pyproject.toml", "_config.yml"):
         shutil.copy(pairs.ROOT / name, root)
+    return root
+
+
+@contextmanager
+def serving(command, folder, home):
+    env = os.environ | {"JUPYTER_CONFIG_DIR": str(home), "JUPYTER_DATA_DIR": str(home)}
+    options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+    with subprocess.Popen(command, cwd=folder, env=env, **options) as server:
+        drain = Thread(target=server.stderr.read)
+        lines = (re.search(r"(http://127\.0\.0\.1:\d+)/.*(\?token=\w+)", x) for x in server.stderr)
+        try:
+            address = next(filter(None, lines)).groups()
+            drain.start()
+            yield address
+        finally:
+            os.killpg(server.pid, signal.SIGTERM)
+        drain.join()
+
+
+@pytest.fixture
+def start(browser, tmp_path):
+    """Run a command that starts JupyterLab, and give a tab that is open at a file."""
     home = tmp_path / "home"
-    home.mkdir()
+    (home / "labconfig").mkdir(parents=True)
     (home / "jupyter_server_config.py").write_text(
         "c.ServerApp.allow_root = True\nc.LabApp.open_browser = False\n"
     )
-    env = os.environ | {"JUPYTER_CONFIG_DIR": str(home), "JUPYTER_DATA_DIR": str(home)}
-    options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
-    with subprocess.Popen([*make, "lab"], cwd=root, env=env, **options) as server:
-        try:
-            lines = (
-                re.search(r"(http://127\.0\.0\.1:\d+)/.*(\?token=\w+)", x) for x in server.stderr
-            )
-            host, token = next(filter(None, lines)).groups()
-            # Tall, because JupyterLab draws only the cells that are in view.
-            with browser.new_context(viewport={"width": 1000, "height": 9000}) as context:
-                context.set_default_timeout(SLOW)
-                page = context.new_page()
-                page.goto(f"{host}/lab/tree/book/index.md{token}")
-                yield page
-        finally:
-            os.killpg(server.pid, signal.SIGTERM)
-            server.communicate()
+
+    def tab(command, folder, file, without=()):
+        settings = {"disabledExtensions": dict.fromkeys(without, True)}
+        (home / "labconfig/page_config.json").write_text(json.dumps(settings))
+        host, token = stack.enter_context(serving(command, folder, home))
+        # Tall, because JupyterLab draws only the cells that are in view.
+        context = stack.enter_context(browser.new_context(viewport={"width": 1000, "height": 9000}))
+        context.set_default_timeout(SLOW)
+        page = context.new_page()
+        page.goto(f"{host}/lab/tree/{file}{token}")
+        wait_until_open(page, file.split("/")[-1])
+        return page
+
+    with ExitStack() as stack:
+        yield tab
 
 
-def follow(lab, name):
-    # A link works once JupyterLab has pointed it at /files/.
-    lab.locator(f".jp-Notebook:visible a[href*='/files/book/{name}']").first.click()
+def wait_until_open(lab, name):
     lab.locator(".lm-mod-current.lm-TabBar-tab", has_text=name).wait_for()
     lab.get_by_text("Python 3 (ipykernel) | Idle").wait_for()
 
 
-def test_a_reader_follows_a_link_runs_the_chapter_and_moves_a_slider(lab):
-    notebook = lab.locator(".jp-Notebook:visible")
-    follow(lab, "07_calibration_or_equal_errors.md")
-    expect(notebook.locator("h1")).to_contain_text("Calibration or equal errors", timeout=SLOW)
-    notebook.locator(".book-table").first.wait_for()  # stored outputs show before anything runs
-    notebook.locator(".katex").first.wait_for()
-    notebook.get_by_text("Solution to").first.wait_for()
-    markup = re.compile(r"<!--|```|chouldechova2017")
-    expect(notebook).not_to_contain_text(markup, use_inner_text=True, timeout=30_000)
+def notebook(lab):
+    return lab.locator(".jp-Notebook:visible")
 
-    lab.locator(".lm-MenuBar-itemLabel", has_text="Run").click()
-    lab.locator(".lm-Menu [data-command='runmenu:run-all']").click()
-    notebook.get_by_role("slider").first.press("ArrowRight")
-    expect(notebook.locator(".vega-embed")).to_contain_text("African-American, from 6")
-    expect(notebook.locator(".jp-InputPrompt", has_text="*")).to_have_count(0, timeout=SLOW)
-    expect(notebook.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
 
-    lab.locator(".lm-TabBar-tab", has_text="index.md").click()
+def follow(lab, name):
+    # A link works once JupyterLab has pointed it at /files/.
+    notebook(lab).locator(f"a[href*='/files/'][href*='{name}']").first.click()
+    wait_until_open(lab, name)
+
+
+def choose(lab, menu, command):
+    lab.locator(".lm-MenuBar-itemLabel", has_text=menu).click()
+    lab.locator(f".lm-Menu [data-command='{command}']").click()
+
+
+def run_all(lab):
+    choose(lab, "Run", "runmenu:run-all")
+    running = notebook(lab).locator(".jp-InputPrompt", has_text="*")
+    running.first.wait_for(state="attached")
+    expect(running).to_have_count(0, timeout=SLOW)
+    expect(notebook(lab).locator("[data-mime-type$='jupyter.stderr']")).to_have_count(0)
+
+
+def save(lab):
+    unsaved = lab.locator(".lm-TabBar-tab.lm-mod-current.jp-mod-dirty")
+    expect(unsaved).to_have_count(1)
+    choose(lab, "File", "docmanager:save")
+    expect(unsaved).to_have_count(0, timeout=SLOW)
+
+
+def contents(root):
+    files = (path for path in root.rglob("*") if path.is_file())
+    return {p: p.read_bytes() for p in files if not {"my-chapters", "__pycache__"} & {*p.parts}}
+
+
+def test_a_reader_browses_experiments_saves_and_gets_the_original_back(start, make, checkout):
+    tracked = contents(checkout)
+    lab = start([*make, "lab"], checkout, "index.ipynb")
+    for name, words in [
+        ("api.ipynb", "search for the least penalty"),
+        ("glossary.ipynb", "Base rate. The share of a group"),
+        ("06_calibration_by_group.ipynb", "A judge has two defendants"),
+    ]:
+        lab.locator(".lm-TabBar-tab", has_text="index.ipynb").click()
+        follow(lab, name)
+        shown = {"use_inner_text": True, "ignore_case": True, "timeout": 30_000}
+        expect(notebook(lab)).to_contain_text(words, **shown)
+        expect(notebook(lab)).not_to_contain_text(re.compile("<!--|```|unknown directive"), **shown)
+    expect(lab.locator(".jp-Dialog, .lm-TabBar-tab.jp-mod-dirty")).to_have_count(0)
+
+    copy = checkout / "my-chapters/06_calibration_by_group.ipynb"
+    original = copy.read_bytes()
+    notebook(lab).locator(".cm-line", has_text='"race", n_bins=5').click()
+    for key in ("End", "Backspace", "1", "0"):
+        lab.keyboard.press(key)
+    run_all(lab)
+    save(lab)
+    edited = copy.read_bytes()
+    assert b"n_bins=10" in edited != original
+
+    subprocess.run([*make, "clean", "restore", "CHAPTER=6"], cwd=checkout, check=True)
+    assert copy.read_bytes() == original
+    assert copy.with_stem(f"{copy.stem}_edited_1").read_bytes() == edited
+    assert contents(checkout) == tracked
+
+
+@pytest.mark.parametrize("without", [[], ["jupyterlab-myst"]], ids=["with MyST", "plain"])
+def test_a_download_hides_its_solutions_and_its_slider_takes_the_arrows(
+    start, site, tmp_path, without
+):
+    name, folder = "02_price_on_the_gap.ipynb", tmp_path / "Downloads"
+    folder.mkdir()
+    shutil.copy(site / "_sources/book" / name, folder)
+    lab = start([sys.executable, "-m", "jupyterlab"], folder, name, without)
+    run_all(lab)
+
+    notebook(lab).get_by_role("slider").click(position={"x": 3, "y": 5})
+    lab.keyboard.press("ArrowRight")
+    expect(notebook(lab).locator(".vega-embed text").first).to_have_text("λ = 1")
+
+    def on_show(words):
+        return notebook(lab).get_by_text(words).filter(visible=True)
+
+    on_show("Solution to Exercise 2.2").scroll_into_view_if_needed()
+    expect(on_show(re.compile(r"Halving the step|for step_size in|step 0\.25:"))).to_have_count(0)
+    on_show("Solution to Exercise 2.2").click()
+    expect(on_show("step 0.25: loss above the lowest")).to_have_count(1)
+    expect(on_show("We would advise against it")).to_have_count(0)
+
+
+def test_an_author_saves_both_files_of_a_pair(start, make, checkout):
+    lab = start([*make, "edit"], checkout, "book/index.md")
     follow(lab, "instructors.md")  # a page without code must not ask for a kernel
     expect(lab.locator(".jp-Dialog")).to_have_count(0)
+    lab.locator(".lm-TabBar-tab", has_text="index.md").click()
+    follow(lab, "07_calibration_or_equal_errors.md")
+    notebook(lab).locator(".book-table").first.wait_for()  # stored outputs show before any run
+    notebook(lab).locator(".cm-line", has_text="import numpy as np").click()
+    lab.keyboard.press("End")
+    lab.keyboard.type("  # mine")
+    save(lab)
+    for file in ("book/{}.md", "notebooks/{}.ipynb"):
+        assert b"# mine" in (checkout / file.format("07_calibration_or_equal_errors")).read_bytes()

@@ -1,4 +1,4 @@
-"""The built site, as a reader meets it in Chromium."""
+"""The built site, as a reader meets it in a browser."""
 
 import re
 
@@ -12,7 +12,6 @@ CHAPTER = "book/02_price_on_the_gap.html"
 
 UNFOLD = """() => {
     document.querySelectorAll("article details").forEach(fold => fold.open = true);
-    document.querySelectorAll("article .toggle-hidden .admonition-title").forEach(t => t.click());
 }"""
 SETTLE = """async () => {
     await Promise.allSettled(document.getAnimations().map(animation => animation.finished));
@@ -57,10 +56,10 @@ def test_page_reads_well_on_a_phone_by_day_and_by_night(visit, source):
         assert page.locator("article div.math mjx-container").count() > 0
     assert page.locator("article .math:not(:has(mjx-container)), mjx-merror").count() == 0
     prose = " ".join(page.locator("article p").all_inner_texts())
-    assert not re.findall(r"<!--|\{cite|\\[a-z]{3,}", prose)
+    assert not re.findall(r"<!--|\{cite|(?<!\w)\\[a-z]{3,}", prose)
 
     assert serious_faults(page) == []
-    page.emulate_media(color_scheme="dark")
+    page.locator(".theme-switch-button:visible").click()  # from the system's choice to the other
     expect(page.locator("html")).to_have_attribute("data-theme", "dark")
     page.evaluate(SETTLE)
     assert serious_faults(page, runOnly=["color-contrast", "link-in-text-block"]) == []
@@ -75,31 +74,63 @@ def test_root_leads_to_the_start_page_and_chapters_are_numbered_across_parts(vis
     assert numbers == [str(int(page.name[:2])) for page in SOURCES if page.name[0].isdigit()]
 
 
-def test_phone_menu_opens_and_leads_to_a_chapter(visit):
-    page = visit("book/index.html", width=375)
-    link = page.locator(".bd-sidenav a", has_text="A price on the gap")
-    expect(link).not_to_be_in_viewport()
-    page.locator(".bd-header-article .primary-toggle").click()
-    link.click()
-    page.wait_for_url(f"**/{CHAPTER}")
-
-
-def test_search_finds_a_chapter(visit):
+def test_the_start_page_and_the_menu_give_each_chapter_one_name(visit):
     page = visit("book/index.html")
-    page.locator(".search-button__button:visible").first.click()
-    page.keyboard.type("Chouldechova\n")
-    page.locator("#search-results a[href*='07_calibration']").first.click()
-    expect(page.locator("article h1")).to_contain_text("Calibration or equal errors")
+    entries = page.locator(".bd-sidenav a").all_inner_texts()
+    names = [entry.split(". ", 1)[1] for entry in entries if entry[0].isdigit()]
+    assert page.locator("article td:first-child a").all_inner_texts() == names
+
+
+def test_any_part_of_a_bar_opens_its_own_solution_and_no_other(visit):
+    page = visit("book/03_gap_on_decisions.html?highlight=exercise")
+    solutions = page.locator(".solution").all()
+    places = [".highlighted", ".sd-summary-state-marker", "summary"]
+    opened = []
+    for solution, place in reversed(list(zip(solutions, places, strict=True))):
+        solution.locator(place).first.click(force=True)  # the arrow passes its clicks to the bar
+        opened.append(solution)
+        expect(solution.locator("p").first).to_be_visible()
+        expect(solution.locator("summary").first).to_be_in_viewport()
+        assert [s.locator("p").first.is_visible() for s in solutions] == [
+            s in opened for s in solutions
+        ]
+    assert "#" not in page.url
 
 
 def test_solutions_fold_with_their_code_and_open_by_keyboard(visit):
+    solution = visit(CHAPTER).locator(".solution:has(.cell_output)").first
+    expect(solution.locator(".cell_output")).to_be_hidden()
+    solution.locator("summary").press("Enter")
+    expect(solution.locator(".cell_output")).to_be_visible()
+
+
+@pytest.mark.parametrize("width", [375, 1280])
+def test_no_formula_that_fits_is_a_stop_for_the_tab_key(visit, width):
+    page = visit(CHAPTER, width=width)
+    page.locator("#two-gaps > h2").click(position={"x": 5, "y": 5})
+    stops = []
+    while not page.get_by_role("slider").evaluate("slider => slider.matches(':focus')"):
+        page.keyboard.press("Tab")
+        stops.append(page.evaluate("!!document.activeElement.closest('.math')"))
+        assert len(stops) < 45
+    assert not any(stops)
+
+
+def test_a_term_leads_to_its_definition(visit):
     page = visit(CHAPTER)
-    solution = page.locator(".solution:has(.cell_output)").first
-    solution.scroll_into_view_if_needed()
-    expect(solution.locator(".cell_output")).not_to_be_in_viewport()
-    solution.locator("button.toggle-button").press("Enter")
-    solution.locator(".cell_output").scroll_into_view_if_needed()
-    expect(solution.locator(".cell_output")).to_be_in_viewport()
+    page.get_by_role("link", name="demographic parity", exact=True).click()
+    term = page.locator("dt:target")
+    expect(term).to_contain_text("Demographic parity")
+    expect(term).to_be_in_viewport()
+
+
+def test_a_cited_reference_is_marked_on_arrival(visit):
+    page = visit(CHAPTER)
+    page.locator("#further-reading a[title*='Kamishima']").click()
+    cited, other = (page.locator(".citation", has_text=name) for name in ("Kamishima", "Lohaus"))
+    expect(cited).to_be_in_viewport()
+    expect(cited).to_have_css("outline-style", "solid")
+    expect(other).to_have_css("outline-style", "none")
 
 
 def test_download_button_gives_the_notebook(visit, site):

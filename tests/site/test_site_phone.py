@@ -1,0 +1,113 @@
+"""Tables, formulas, figures and menus on a screen 375 pixels wide."""
+
+import pairs
+import pytest
+from playwright.sync_api import expect
+
+PHONE = 375
+RESULTS, IDENTITY = "book/08_every_method.html", "book/07_calibration_or_equal_errors.html"
+PAGES = [f"book/{page.stem}.html" for page in sorted((pairs.ROOT / "book").glob("*.md"))]
+
+# Each table or formula that is wider than what can be seen of it: does it say so, and at its far
+# end, is each name still what a finger would touch, with a whole column of numbers beside it?
+TOO_WIDE = """() => [...document.querySelectorAll("article :is(table, div.math mjx-math)")]
+    .flatMap(content => {
+        let box = content;
+        while (box && box.scrollWidth <= box.clientWidth + 1) box = box.parentElement;
+        if (!box?.closest("article")) return [];
+        box.scrollLeft = box.scrollWidth;
+        const names = [...content.querySelectorAll("tbody tr:last-child th")];
+        const last = content.querySelector("tbody tr:last-child td:last-child");
+        const touched = [...names, last].filter(Boolean).every(cell => {
+            cell.scrollIntoView({block: "center", behavior: "instant"});
+            box.scrollLeft = box.scrollWidth;
+            const {left, top, height} = cell.getBoundingClientRect();
+            return cell.contains(document.elementFromPoint(left + 4, top + height / 2));
+        });
+        const says = getComputedStyle(box, "::before").content.includes("Scroll sideways");
+        return [{text: content.textContent.slice(0, 60), says, touched}];
+    })"""
+
+
+def fits(element):
+    box = element.bounding_box()
+    return box["x"] >= 0 and box["x"] + box["width"] <= PHONE - 15
+
+
+@pytest.mark.parametrize("path", PAGES)
+def test_what_is_too_wide_says_so_and_keeps_its_row_names(visit, path):
+    page = visit(path, width=PHONE)
+    for fold in page.locator("article details:not(.hide) > summary:visible").all():
+        fold.click()
+    wide = page.evaluate(TOO_WIDE)
+    assert wide or path != RESULTS
+    assert [each for each in wide if not (each["says"] and each["touched"])] == []
+
+
+def test_a_swipe_to_the_ppv_gap_leaves_each_method_named(visit):
+    page = visit(RESULTS, width=PHONE)
+    table = page.locator(".book-table", has_text="PPV gap").first
+    column, name = table.get_by_text("PPV gap"), table.get_by_text("regularizer")
+    name.hover()
+    assert not fits(column)
+    page.mouse.wheel(200, 0)
+    expect(column).to_be_in_viewport(ratio=0.99)
+    expect(name).to_be_in_viewport(ratio=0.99)
+
+
+def test_two_columns_of_names_both_stay_in_view(visit):
+    page = visit("book/06_calibration_by_group.html", width=280)
+    table = page.locator(".book-table", has_text="44.85%")
+    table.press("ArrowRight")
+    page.wait_for_function("box => box.scrollLeft > 20", arg=table.element_handle())
+    outer, inner = (cell.bounding_box() for cell in table.locator("tbody th").all()[:2])
+    assert outer["x"] == pytest.approx(table.bounding_box()["x"], abs=1)
+    assert inner["x"] == pytest.approx(outer["x"] + outer["width"], abs=1)
+
+
+def test_the_identity_table_and_the_two_gaps_show_whole(visit):
+    table = visit(IDENTITY, width=PHONE).locator("table", has_text="FPR from the identity")
+    assert fits(table)
+    assert fits(visit(PAGES[1], width=PHONE).locator("#two-gaps div.math mjx-math").first)
+
+
+@pytest.mark.parametrize("width", [PHONE, 1280])
+def test_a_table_of_prose_stacks_only_on_a_phone(visit, width):
+    row = visit(RESULTS, width=width).locator("tr", has_text="My group is selected less often")
+    lefts = {cell.bounding_box()["x"] for cell in row.locator("td").all()}
+    assert len(lefts) == (1 if width == PHONE else 4)
+    expect(row.get_by_text("Expect to give up")).to_be_visible(visible=width == PHONE)
+
+
+def test_one_tap_shows_a_figure_at_the_size_that_it_was_drawn(visit):
+    page = visit(RESULTS, width=PHONE)
+    buttons = page.get_by_role("button", name="Enlarge the figure")
+    expect(buttons).to_have_count(page.locator("article img").count())
+    image = page.locator("article img").first
+    buttons.first.click()
+    assert image.bounding_box()["width"] == pytest.approx(
+        image.evaluate("image => image.naturalWidth / 2"), abs=1
+    )
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE
+    image.click(position={"x": 50, "y": 50})
+    assert fits(image)
+    page.set_viewport_size({"width": 1280, "height": 800})
+    expect(buttons).to_have_count(0)
+
+
+def test_the_menu_opens_and_leads_to_a_chapter(visit):
+    page = visit("book/index.html", width=PHONE)
+    link = page.locator(".bd-sidenav a", has_text="A price on the gap")
+    expect(link).not_to_be_in_viewport()
+    page.locator(".bd-header-article .primary-toggle").click()
+    link.click()
+    page.wait_for_url(f"**/{PAGES[1]}")
+
+
+def test_the_contents_drawer_closes_on_a_choice(visit):
+    page = visit(IDENTITY, width=PHONE)
+    page.locator(".bd-header-article .secondary-toggle").click()
+    link = page.locator(".bd-sidebar-secondary a", has_text="Limits")
+    link.click()
+    expect(link).not_to_be_in_viewport()
+    expect(page.locator("#limits h2")).to_be_in_viewport()

@@ -1,0 +1,69 @@
+"""A search result quotes its match as prose, and opens at it."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+
+@pytest.fixture
+def search(visit):
+    """Type into the search box, and give the results once each has its quotation."""
+
+    def results(query, width=1280):
+        page = visit("book/index.html", width=width)
+        page.locator(".search-button__button:visible").first.click()
+        page.keyboard.type(f"{query}\n")
+        page.get_by_text("Search finished").wait_for()
+        found = page.locator("ul.search li")
+        expect(found.filter(has_not=page.locator("p, a + span"))).to_have_count(0)
+        return found
+
+    return results
+
+
+def arrive(result):
+    result.locator("a").click()
+    result.page.wait_for_url("**/book/**")
+    result.page.evaluate("() => window.MathJax?.startup?.promise")
+    target = result.page.locator(":target")
+    expect(target).to_be_in_viewport()
+    return target
+
+
+@pytest.mark.parametrize("width", [375, 1280])
+def test_an_arguments_entry_comes_first_and_opens_in_view(search, width):
+    first = search("max_gap", width).first
+    expect(first).to_contain_text("The faircode API")
+    target = arrive(first)
+    expect(target).to_contain_text(re.compile(r"^max_gap.*search for the least penalty"))
+    expect(target.locator(".highlighted").first).to_have_text("max_gap")
+
+
+@pytest.mark.parametrize("query", ["equalised odds", "Equalized odds"])
+def test_either_spelling_finds_the_glossary(search, query):
+    first = search(query).first
+    expect(first).to_contain_text("Equal true positive rates and equal false positive rates")
+    expect(arrive(first)).to_contain_text("Equalized odds")
+
+
+def test_a_match_far_down_a_chapter_opens_in_view(search):
+    result = search("Chouldechova").filter(has_text="Calibration or equal errors")
+    expect(arrive(result)).to_contain_text("Chouldechova")
+
+
+def test_a_match_in_folded_code_is_unfolded(search):
+    expect(arrive(search("supxlabel").filter(has_text="Start here"))).to_contain_text("supxlabel")
+
+
+def test_a_match_in_a_solution_gives_nothing_away(search):
+    result = search("kink troubles").first
+    expect(result).to_contain_text("In the solution")
+    expect(arrive(result).get_by_text("gradient methods")).to_be_hidden()
+
+
+@pytest.mark.parametrize("query", ["lambda", "penalty", "sigmoid", "max_gap", "frac", "import"])
+def test_no_quotation_holds_code_or_tex(search, query):
+    quotations = search(query).locator("p").all_inner_texts()
+    assert quotations
+    assert [q for q in quotations if not q or re.search(r"[\\{}]|\bfc\.|\bplt\.|np\.", q)] == []
