@@ -52,14 +52,14 @@ refresh: $(call groups,site)
 
 lab: $(call groups,jupyter)
 	$(BIN)/python scripts/my_chapters.py
-	$(BIN)/jupyter lab my-chapters/index.ipynb
+	JUPYTER_CONFIG_PATH="$(CURDIR)/book/_jupyter/reader" $(BIN)/jupyter lab my-chapters/index.ipynb
 
 # make restore CHAPTER=6 brings back the original, and keeps your copy beside it.
 restore: $(call groups,jupyter)
 	@$(BIN)/python scripts/my_chapters.py --restore "$$CHAPTER"
 
 # For authors: the sources themselves. Saving writes both files of a pair.
-edit: $(call groups,jupyter)
+edit: $(call groups,edit)
 	JUPYTER_CONFIG_PATH="$(CURDIR)/book/_jupyter" $(BIN)/jupyter lab book/index.md --ServerApp.root_dir=.
 
 .PHONY: bench test-tensorflow

@@ -121,7 +121,7 @@ def test_a_reader_browses_experiments_saves_and_gets_the_original_back(start, ma
         shown = {"use_inner_text": True, "ignore_case": True, "timeout": 30_000}
         expect(notebook(lab)).to_contain_text(words, **shown)
         expect(notebook(lab)).not_to_contain_text(re.compile("<!--|```|unknown directive"), **shown)
-    expect(lab.locator(".jp-Dialog, .lm-TabBar-tab.jp-mod-dirty")).to_have_count(0)
+    expect(lab.locator(".myst, .jp-Dialog, .lm-TabBar-tab.jp-mod-dirty")).to_have_count(0)
 
     copy = checkout / "my-chapters/06_calibration_by_group.ipynb"
     original = copy.read_bytes()
@@ -159,7 +159,7 @@ def test_a_download_hides_its_solutions_and_its_slider_takes_the_arrows(
     on_show("Solution to Exercise 2.2").scroll_into_view_if_needed()
     expect(on_show(re.compile(r"Halving the step|for step_size in|step 0\.25:"))).to_have_count(0)
     on_show("Solution to Exercise 2.2").click()
-    expect(on_show("step 0.25: loss above the lowest")).to_have_count(1)
+    expect(on_show("for step_size in")).to_have_count(1)
     expect(on_show("We would advise against it")).to_have_count(0)
 
 
