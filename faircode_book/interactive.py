@@ -68,9 +68,10 @@ class _Slider:
         step = round((high - low) / max(len(self.labels) - 1, 1), 6) or 1
         # Vega's own "range" shows the position, not its label, and takes no other attribute.
         # Spelt with a capital it is a plain HTML input, which gives its value as text.
-        bind = {"input": "Range", "name": self.title, "min": low, "max": high, "step": step}
+        bind = {"input": "Range", "name": f"{self.title} ", "min": low, "max": high, "step": step}
         bind["autocomplete"] = "off"  # or a reload would move the thumb, and not the chart
-        bind["data-lm-suppress-shortcuts"] = "true"  # or JupyterLab would take the arrow keys
+        # JupyterLab would take the arrow keys. It must still get the others, such as Ctrl+S.
+        bind["onkeydown"] = "event.key.startsWith('Arrow') && event.stopPropagation()"
         return {"name": self.name, "value": self.start, "bind": bind}
 
 

@@ -1,9 +1,22 @@
 // Sphinx's search finds pages. This takes each result to its passage, and quotes that as prose.
 // See book/_ext/search.py. It wraps two functions of the pinned Sphinx's searchtools.js.
 
-const typed = (new URLSearchParams(location.search).get("q") ?? "").trim().toLowerCase();
-const endings = /(?<=\w{3}i)[sz](?=e|ing|ation)/g; // equalised and equalized
-const spellings = [...new Set([typed, typed.replace(endings, "s"), typed.replace(endings, "z")])];
+const typed = (new URLSearchParams(location.search).get("q") ?? "")
+  .trim()
+  .toLowerCase()
+  .replace(/^what (is|are) (an? |the )?|^(fc|faircode)\.|\?$/g, "")
+  .replaceAll("λ", "lambda");
+// Each is searched for as well, so one that makes no word does no harm.
+const RESPELLINGS = [
+  [/(?<=\w{3}i)z(?=e|ing|ation)/g, "s"],
+  [/(?<=\w{3}i)s(?=e|ing|ation)/g, "z"],
+  [/(?<=\w{3})or(?=s?\b|able|ed|ing)/g, "our"],
+  [/(?<=\w{3}e)l(?=ed|ing)/g, "ll"],
+  [/(?<=\w{2}en)se\b/g, "ce"],
+  [/dgm/g, "dgem"],
+  [/cutoff/g, "cut-off"],
+];
+const spellings = [...new Set([typed, ...RESPELLINGS.map((swap) => typed.replace(...swap))])];
 const CODE = ".cell, .notranslate, .sig";
 let highlighted;
 
@@ -22,9 +35,12 @@ Search._performSearch = (query, stems, excluded, highlights) => {
   const results = new Map();
   for (const [page, title, anchor, kind, score] of all) {
     if (!anchor && all.some((other) => other[0] === page && other[2])) continue;
-    // The glossary defines a term, and the API page a name in code, so they come first.
-    const defines = anchor.startsWith("#term-") || (page === "book/api" && typed.includes("_"));
-    results.set(page + anchor, [page, title, anchor, kind, score + (defines ? 100 : 0)]);
+    // First comes the home of a term, of a name in code, or of a numbered exercise.
+    const home =
+      anchor.startsWith("#term-") ||
+      (page === "book/api" && typed.includes("_")) ||
+      page.startsWith(`book/${typed.match(/^exercise (\d+)\./)?.[1].padStart(2, "0")}_`);
+    results.set(page + anchor, [page, title, anchor, kind, score + (home ? 100 : 0)]);
   }
   return [...results.values()].sort(_orderResultsByScoreThenName);
 };
@@ -68,7 +84,8 @@ function bestPassage(article, roots) {
     ];
     return words && tests.reduce((sum, passed) => 2 * sum + passed, words);
   };
-  const passages = [...article.querySelectorAll("[id^=passage-], dt[id], .citation, h1, h2, h3")];
+  const kinds = "[id^=passage-], dt[id], .citation, .exercise > .admonition-title, h1, h2, h3";
+  const passages = [...article.querySelectorAll(kinds)];
   const scores = passages.map(worth);
   const best = passages[scores.indexOf(Math.max(...scores))];
   return best.closest(".solution") ?? best; // which stays shut

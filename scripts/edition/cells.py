@@ -68,7 +68,11 @@ def _code(cell: NotebookNode) -> Iterator[NotebookNode]:
             return  # it tests our prose, and would fail whoever changes a value
         source = f"# Colours and settings for this page\n{source}"
     folded = {"jupyter": {"source_hidden": True}} if {"remove-cell", "hide-input"} & {*tags} else {}
-    yield new_code_cell(source, metadata=folded, outputs=deepcopy(cell.outputs))
+    outputs = deepcopy(cell.outputs)
+    for data in (output.get("data", {}) for output in outputs):
+        if re.search("<style|<svg", data.get("text/html", "")):
+            del data["text/html"]  # Jupyter strips both until the cell is run. Its text reads well.
+    yield new_code_cell(source, metadata=folded, outputs=outputs)
 
 
 def _solution_rest(pieces: Iterator[NotebookNode | re.Match[str] | str]) -> list[str]:
@@ -109,7 +113,8 @@ def _directive(page: Path, directive: re.Match[str], links: Links) -> list[str]:
     if name == "eval-rst":
         return api.entries(body)
     if name == "glossary":
-        return [links.term_list(links.definitions)]
+        terms = sorted(links.definitions, key=str.lower)
+        return [f"### {term}\n\n{links.definitions[term]}" for term in terms]
     if name == "bibliography":
         text = "".join(other.read_text(encoding="utf-8") for other in page.parent.glob("*.md"))
         return [links.reference_list(cited(text))]

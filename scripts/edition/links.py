@@ -12,7 +12,9 @@ from pybtex.style.formatting.plain import Style
 
 from edition import glossary
 
-_LINK = re.compile(r"\[(?P<words>[^\[\]]+)\]\((?P<file>[\w./-]+)(?:#(?P<part>[^)]*))?\)")
+_LINK = re.compile(
+    r"\[(?P<words>[^\[\]]+)\]\((?P<file>[\w./-]+\.(?:md|bib))(?:#(?P<part>[^)]*))?\)"
+)
 
 
 def cited(text: str) -> set[str]:
@@ -50,8 +52,9 @@ class Links:
     def add_terms(self, text: str) -> str:
         def link(words: str, term: str) -> str:
             self.terms_used.append(term)
-            anchor = "#term-" + "-".join(re.findall(r"\w+", term))  # as Sphinx makes it
-            return _link(words, self._page("glossary", anchor), self.definitions[term])
+            # Each as Sphinx or JupyterLab makes it.
+            anchor = "-".join(["term", *re.findall(r"\w+", term)] if self.alone else term.split())
+            return _link(words, self._page("glossary", f"#{anchor}"), self.definitions[term])
 
         return glossary.link_first_uses(text, list(self.definitions), link)
 
@@ -72,6 +75,6 @@ class Links:
 
     def _page(self, name: str, anchor: str = "") -> str:
         if not self.alone and "/" not in name:
-            return f"{name}.ipynb"
+            return f"{name}.ipynb{anchor}"
         path = name.removeprefix("../") if "/" in name else f"book/{name}"
         return self.site and f"{self.site}/{path}.html{anchor}"

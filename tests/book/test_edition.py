@@ -85,6 +85,11 @@ def test_neither_a_chapter_nor_one_solution_needs_a_name_from_another_solution(p
     assert done.returncode == 0, done.stdout
 
 
+def test_a_stored_report_is_text_since_jupyter_would_strip_its_drawings():
+    (cell,) = (cell for cell in edition(CHAPTERS[8]).cells if cell.source.endswith("\nreport"))
+    assert list(cell.outputs[0].data) == ["text/plain"]
+
+
 def test_chapter_6_runs_with_other_bins(tmp_path):
     notebook = edition(BOOK / "06_calibration_by_group.md")
     changed = next(cell for cell in notebook.cells if "n_bins=5" in cell.source)
@@ -100,7 +105,7 @@ def test_every_link_leads_to_a_page_beside_it_or_to_the_web(page):
     beside = {f"{other.stem}.ipynb" for other in PAGES}
     for options, files in [({}, beside), ({"alone": True}, set())]:
         links = {link["href"] for link in rendered(page, **options).select("a")}
-        assert {link for link in links if not link.startswith("http")} <= files
+        assert {link.split("#")[0] for link in links if not link.startswith("http")} <= files
 
 
 def test_a_download_links_to_the_site_once_its_address_is_known():
@@ -145,8 +150,8 @@ def test_the_appendices_are_filled_in():
     api, source = rendered(BOOK / "api.md"), (BOOK / "api.md").read_text(encoding="utf-8")
     assert [name.text for name in api.select("h3")] == re.findall(r"auto\w+:: ([\w.]+)", source)
     assert words(api.find("strong", string="max_gap").parent.text).startswith("max_gap: Instead of")
-    terms = [words(item.text) for item in rendered(BOOK / "glossary.md").select("li")]
-    assert "Gap. A group's rate minus the reference group's." in terms
+    gap = rendered(BOOK / "glossary.md").find("h3", string="Gap")
+    assert gap.find_next("p").text == "A group's rate minus the reference group's."
     assert "Chouldechova" in rendered(BOOK / "references.md").text
 
 

@@ -46,7 +46,7 @@ def test_the_slider_of_the_penalty_is_labelled_with_lambda(visit):
     page = visit("book/02_price_on_the_gap.html")
     slider = page.get_by_role("slider", name="Penalty λ", exact=True)
     slider.press("End")
-    expect(page.locator(".sliders label")).to_have_text("Penalty λ10,000")
+    expect(page.locator(".sliders label")).to_have_text("Penalty λ 10,000")
     expect(slider).to_have_attribute("aria-valuetext", "10,000")
 
 

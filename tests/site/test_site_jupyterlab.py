@@ -99,7 +99,7 @@ def run_all(lab):
 def save(lab):
     unsaved = lab.locator(".lm-TabBar-tab.lm-mod-current.jp-mod-dirty")
     expect(unsaved).to_have_count(1)
-    choose(lab, "File", "docmanager:save")
+    lab.keyboard.press("ControlOrMeta+s")
     expect(unsaved).to_have_count(0, timeout=SLOW)
 
 
@@ -113,7 +113,7 @@ def test_a_reader_browses_experiments_saves_and_gets_the_original_back(start, ma
     lab = start([*make, "lab"], checkout, "index.ipynb")
     for name, words in [
         ("api.ipynb", "search for the least penalty"),
-        ("glossary.ipynb", "Base rate. The share of a group"),
+        ("glossary.ipynb", "The share of a group whose outcome is positive"),
         ("06_calibration_by_group.ipynb", "A judge has two defendants"),
     ]:
         lab.locator(".lm-TabBar-tab", has_text="index.ipynb").click()
@@ -152,6 +152,7 @@ def test_a_download_hides_its_solutions_and_its_slider_takes_the_arrows(
     notebook(lab).get_by_role("slider").click(position={"x": 3, "y": 5})
     lab.keyboard.press("ArrowRight")
     expect(notebook(lab).locator(".vega-embed text").first).to_have_text("λ = 1")
+    save(lab)  # with the focus still on the slider
 
     def on_show(words):
         return notebook(lab).get_by_text(words).filter(visible=True)

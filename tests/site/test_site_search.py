@@ -47,6 +47,23 @@ def test_either_spelling_finds_the_glossary(search, query):
     expect(arrive(first)).to_contain_text("Equalized odds")
 
 
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        ("What is calibration?", "Calibration"),
+        ("impossibility theorem", "Impossibility theorem"),
+        ("leveling down", "Levelling down"),
+        ("fc.group_gaps", "faircode.group_gaps("),
+        ("exercise 3.2", "Exercise 3.2"),
+        ("favorable", "favour"),
+        ("cutoff", "cut-off"),
+        ("λ", "range of λ"),
+    ],
+)
+def test_the_first_result_is_what_a_student_meant(search, query, found):
+    expect(arrive(search(query).first)).to_contain_text(found)
+
+
 def test_a_match_far_down_a_chapter_opens_in_view(search):
     result = search("Chouldechova").filter(has_text="Calibration or equal errors")
     expect(arrive(result)).to_contain_text("Chouldechova")
