@@ -7,10 +7,10 @@ function markOverflow(box) {
   if (scrolls) box.tabIndex = 0;
   else box.removeAttribute("tabindex");
   // Where several columns name a row, each stops beside the one before it.
-  for (const name of box.querySelectorAll(".row-name + .row-name")) {
+  for (const name of box.querySelectorAll(".scrolls .row-name + .row-name")) {
     const before = name.previousElementSibling;
     const { width } = before.getBoundingClientRect();
-    name.style.left = `${parseFloat(before.style.left || 0) + width}px`;
+    name.style.left = `${parseFloat(getComputedStyle(before).left) + width - 1}px`;
   }
 }
 

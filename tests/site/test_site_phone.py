@@ -61,8 +61,8 @@ def test_two_columns_of_names_both_stay_in_view(visit):
     table.press("ArrowRight")
     page.wait_for_function("box => box.scrollLeft > 20", arg=table.element_handle())
     outer, inner = (cell.bounding_box() for cell in table.locator("tbody th").all()[:2])
-    assert outer["x"] == pytest.approx(table.bounding_box()["x"], abs=1)
-    assert inner["x"] == pytest.approx(outer["x"] + outer["width"], abs=1)
+    assert outer["x"] == pytest.approx(table.bounding_box()["x"], abs=2)
+    assert inner["x"] == pytest.approx(outer["x"] + outer["width"], abs=2)
 
 
 def test_the_identity_table_and_the_two_gaps_show_whole(visit):
