@@ -94,8 +94,9 @@ def _output(output: NotebookNode) -> str:
     data = output.get("data", {})
     if "image/png" in data:
         return f"![The solution's figure](data:image/png;base64,{data['image/png'].strip()})"
+    # Even a table is text: with HTML inside it, the MyST extension would leave the fold open.
     text = output.get("text", data.get("text/plain", ""))
-    return str(data.get("text/html", f"```text\n{text.rstrip()}\n```"))
+    return f"```text\n{text.rstrip()}\n```"
 
 
 def _folded(title: str, *parts: str) -> str:

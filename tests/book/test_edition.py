@@ -69,7 +69,7 @@ def test_a_solution_is_folded_text_after_a_cell_for_the_readers_answer(page):
         if cell.cell_type == "code" and any(cell.source in solution for solution in solutions):
             assert cell.source in inside and cell.source not in outside
             (output,) = cell.outputs
-            assert (output.get("text") or output.data["text/html"]).strip() in inside
+            assert (output.get("text") or output.data["text/plain"]).strip() in inside
 
 
 @each(CHAPTERS)

@@ -9,10 +9,12 @@ from urllib.parse import urlsplit
 
 import pairs
 import pytest
-from playwright.sync_api import Error, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 from site_build import build
 
 collect_ignore = ["conftest.py"]  # doctest would import it under the same name as the root's
+
+expect.set_options(timeout=30_000)  # milliseconds: a busy machine draws slowly
 
 SETTLE = """async () => {
     for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);

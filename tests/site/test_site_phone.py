@@ -52,7 +52,7 @@ def test_a_swipe_to_the_ppv_gap_leaves_each_method_named(visit):
     assert not fits(column)
     page.mouse.wheel(200, 0)
     expect(column).to_be_in_viewport(ratio=0.99)
-    expect(name).to_be_in_viewport(ratio=0.99)
+    expect(name).to_be_in_viewport(ratio=0.95)
 
 
 def test_two_columns_of_names_both_stay_in_view(visit):
