@@ -14,6 +14,7 @@ import pairs
 import pytest
 from playwright.sync_api import expect
 
+MYST = "jupyterlab-myst"
 SLOW = 180_000  # milliseconds: long enough for a whole chapter on a busy machine
 
 
@@ -52,8 +53,8 @@ def start(browser, tmp_path):
         "c.ServerApp.allow_root = True\nc.LabApp.open_browser = False\n"
     )
 
-    def tab(command, folder, file, without=()):
-        settings = {"disabledExtensions": dict.fromkeys(without, True)}
+    def tab(command, folder, file, without=""):
+        settings = {"disabledExtensions": {without: True} if without else {}}
         (home / "labconfig/page_config.json").write_text(json.dumps(settings))
         host, token = stack.enter_context(serving(command, folder, home))
         # Tall, because JupyterLab draws only the cells that are in view.
@@ -139,7 +140,12 @@ def test_a_reader_browses_experiments_saves_and_gets_the_original_back(start, ma
     assert contents(checkout) == tracked
 
 
-@pytest.mark.parametrize("without", [[], ["jupyterlab-myst"]], ids=["with MyST", "plain"])
+# With the MyST extension in so tall a window, Firefox is too slow for Playwright's clicks to land.
+@pytest.mark.parametrize(
+    ("browser", "without"),
+    [("chromium", ""), ("chromium", MYST), ("firefox", MYST)],
+    indirect=["browser"],
+)
 def test_a_download_hides_its_solutions_and_its_slider_takes_the_arrows(
     start, site, tmp_path, without
 ):
@@ -164,6 +170,7 @@ def test_a_download_hides_its_solutions_and_its_slider_takes_the_arrows(
     expect(on_show("We would advise against it")).to_have_count(0)
 
 
+@pytest.mark.parametrize("browser", ["chromium"], indirect=True)  # it uses MyST too
 def test_an_author_saves_both_files_of_a_pair(start, make, checkout):
     lab = start([*make, "edit"], checkout, "book/index.md")
     follow(lab, "instructors.md")  # a page without code must not ask for a kernel
