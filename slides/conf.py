@@ -21,6 +21,6 @@ revealjs_static_path = [
 revealjs_html_theme = "revealjs-simple"
 revealjs_style_theme = "white"  # most of the others fetch their fonts from a third party
 revealjs_css_files = ["slides.css"]
-revealjs_script_conf = {"width": 1200, "height": 720, "hash": True, "slideNumber": "c/t"}
+revealjs_script_conf = {"width": 1280, "height": 720, "hash": True, "slideNumber": "c/t"}
 revealjs_script_conf |= {"transition": "none", "center": False, "pdfMaxPagesPerSlide": 1}
 revealjs_script_plugins = [{"name": "RevealNotes", "src": "revealjs/plugin/notes/notes.js"}]

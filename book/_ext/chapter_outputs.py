@@ -3,12 +3,15 @@
 {result}`02:gap_100` is a recorded number. {chapter-figure} 02:tradeoff is a named cell's figure.
 """
 
+from base64 import b64decode
 from collections.abc import Mapping
+from io import BytesIO
 from pathlib import Path
 from typing import TypeVar
 
 import pairs
 from docutils import nodes
+from PIL import Image
 from prose import recorded
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
@@ -18,6 +21,11 @@ from sphinx.util.docutils import SphinxDirective, SphinxRole
 from faircode_book.sliders import CHART_TYPE
 
 T = TypeVar("T")
+
+# A slide's pixels for each point of a figure. Both make the smallest lettering 20 pixels or more.
+PLOT_SCALE, EXPLORER_SCALE = 2, 1.7
+# A figure of more pixels than this leaves no room below it, so its words go beside it.
+TALL = 540
 
 
 def _pick(known: Mapping[str, T], name: str, where: str) -> T:
@@ -32,18 +40,26 @@ def _locate(env: BuildEnvironment, reference: str) -> tuple[Path, str]:
     return _pick(chapters, number, "the chapters"), name
 
 
+def _image(png: str, alt: str, scale: float) -> nodes.image:
+    picture = Image.open(BytesIO(b64decode(png)))
+    width, height = (scale * 72 * side / picture.info["dpi"][0] for side in picture.size)
+    classes = ["tall"] if height > TALL else []
+    uri = f"data:image/png;base64,{png}"
+    return nodes.image(uri=uri, alt=alt, width=f"{width:.0f}px", classes=classes)
+
+
 def figures(chapter: Path) -> dict[str, nodes.image]:
     """Figures by the name of their cell. The picture of the one with sliders is "explorer"."""
     found = {}
     for cell in pairs.read_notebook(chapter).cells:
         for data in (output.get("data", {}) for output in cell.get("outputs", [])):
             if CHART_TYPE in data:
-                name, alt = "explorer", data[CHART_TYPE]["description"]
+                name, alt, scale = "explorer", data[CHART_TYPE]["description"], EXPLORER_SCALE
             elif "image/png" in data and "name" in cell.metadata:
-                name, alt = cell.metadata.name, cell.metadata.mystnb.image.alt
+                name, alt, scale = cell.metadata.name, cell.metadata.mystnb.image.alt, PLOT_SCALE
             else:
                 continue
-            found[name] = nodes.image(uri=f"data:image/png;base64,{data['image/png']}", alt=alt)
+            found[name] = _image(data["image/png"], alt, scale)
     return found
 
 
