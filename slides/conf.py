@@ -11,6 +11,7 @@ project = "Fairness, Computed"
 extensions = ["myst_parser", "sphinx.ext.mathjax", "sphinx_revealjs", "chapter_outputs"]
 myst_enable_extensions = ["colon_fence", "dollarmath"]
 html_copy_source = False
+html_scaled_image_link = False  # a figure is no link to itself
 
 # This build of MathJax is one file, with no fonts to fetch.
 mathjax_path = "tex-svg.js"

@@ -17,6 +17,8 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.errors import SphinxError
 from sphinx.util.docutils import SphinxDirective, SphinxRole
+from sphinx.writers.html5 import HTML5Translator
+from sphinx_revealjs._ext.notes import revealjs_notes
 
 from faircode_book.sliders import CHART_TYPE
 
@@ -24,8 +26,8 @@ T = TypeVar("T")
 
 # A slide's pixels for each point of a figure. Both make the smallest lettering 20 pixels or more.
 PLOT_SCALE, EXPLORER_SCALE = 2, 1.7
-# A figure of more pixels than this leaves no room below it, so its words go beside it.
-TALL = 540
+# In pixels. A short figure is enlarged. A tall one leaves no room below, so its words go beside it.
+SHORT, TALL, WIDEST = 450, 540, 1280
 
 
 def _pick(known: Mapping[str, T], name: str, where: str) -> T:
@@ -43,6 +45,7 @@ def _locate(env: BuildEnvironment, reference: str) -> tuple[Path, str]:
 def _image(png: str, alt: str, scale: float) -> nodes.image:
     picture = Image.open(BytesIO(b64decode(png)))
     width, height = (scale * 72 * side / picture.info["dpi"][0] for side in picture.size)
+    width *= max(1, min(SHORT / height, WIDEST / width))
     classes = ["tall"] if height > TALL else []
     uri = f"data:image/png;base64,{png}"
     return nodes.image(uri=uri, alt=alt, width=f"{width:.0f}px", classes=classes)
@@ -78,6 +81,16 @@ class ChapterFigure(SphinxDirective):
         return [_pick(figures(chapter), name, f"the figures of {chapter.name}")]
 
 
+def _open_notes(writer: HTML5Translator, node: nodes.Element) -> None:
+    writer.body.append('<aside class="notes">')
+
+
+def _close_notes(writer: HTML5Translator, node: nodes.Element) -> None:
+    writer.body.append("</aside>")
+
+
 def setup(app: Sphinx) -> None:
     app.add_role("result", Result())
     app.add_directive("chapter-figure", ChapterFigure)
+    # sphinx-revealjs writes notes as bare text, which joins paragraphs and shows numbers' marks.
+    app.add_node(revealjs_notes, override=True, revealjs=(_open_notes, _close_notes))
