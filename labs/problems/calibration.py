@@ -291,7 +291,7 @@ def mend_and_measure(draw: Draw) -> Question:
     verdict = "widens the FPR gap" if wider else "narrows the FPR gap"
     advice = (
         """More of Group B who would have paid are now flagged, and they bear the cost. So the two
-        aims conflict here. I would not, while a flag costs a tenant money."""
+        aims conflict here. I would not recalibrate while a flag costs a tenant money."""
         if wider
         else """Fewer of Group B who would have paid are now flagged, though more who miss a
         payment go unflagged. The old score overstated their risk, so the two aims agree here. I
@@ -347,9 +347,9 @@ def mend_and_measure(draw: Draw) -> Question:
     )
     judge = Part(
         JUDGEMENT,
-        """A trustee says, "Better calibration always means less equal errors." In about 120 words,
-        say what happened here, and what the theorems do say. Advise the landlord, and name who
-        gains or loses.""",
+        """A trustee says, "Better calibration always widens the gaps in error rates." In about 120
+        words, say what happened here, and what the theorems do say. Advise the landlord, and
+        name who gains or loses.""",
         f"""B's error goes from {dec(error_before)} to {dec(error_after)}, and the FPR gap from
         {dec(before)} to {dec(after)}. So recalibration {verdict}. {advice} But "always" is wrong.
         The identity says that with unequal base rates, an imperfect flag cannot have equal PPV,

@@ -82,8 +82,8 @@ def read_the_race(draw: Draw) -> Question:
     )
     cost = Part(
         CALCULATION,
-        """Compare group thresholds with the plain model. What share of its lead over "always no"
-        is lost? What share of the narrowing of the gap is levelling down?""",
+        """Compare group thresholds with the plain model. What share of the plain model's lead over
+        "always no" is lost? What share of the narrowing of the gap is levelling down?""",
         f"""The share lost is ({num(plain.accuracy)} − {num(thresholds.accuracy)}) /
         ({num(plain.accuracy)} − {num(nobody)}) = {dec(lost)}. A flag is a harm, so Group A was
         better off, and the rise in its rate is levelling down. That rise is {num(rise)} points,

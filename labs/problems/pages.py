@@ -37,7 +37,7 @@ numbers, data and verdicts are private. A student can still get help from a pers
 so supervise the work if the marks must count.
 
 **Marking.** Each line of a scheme is one mark, given whole or not at all. A number earns its mark
-if it is in the stated range and has working or code behind it. Take a mark for a slip once, and
+if it is in the stated range and has working or code behind it. Deduct for a slip once, and
 give later marks for right reasoning from the wrong number. Any valid proof earns the marks for
 proof. A judgement may take either side, and need not match the model answer or its length."""
 
@@ -56,6 +56,10 @@ _MARKDOWN = (
 
 def _prose(text: str) -> str:
     html = _MARKDOWN.render(re.sub(r"(?m)^ +", "", text))
+    # A browser would otherwise wrap between a formula and its full stop.
+    html = re.sub(
+        r'(<span class="math inline">[^<]*</span>[.,?])', r'<span class="tied">\1</span>', html
+    )
     return html.replace("<table>", '<div class="wide"><table>').replace(
         "</table>", "</table></div>"
     )
@@ -84,7 +88,7 @@ def _solution(part: Part) -> Iterator[str]:
         yield "<h3>Answer</h3>" + _items([_answer(answer) for answer in part.answers])
     yield f"<h3>{'Marks' if calculation else 'Rubric'}: one for each line</h3>" + _items(part.marks)
     slips = [
-        f"{number.label}: {dec(number.slip[1], number.places)}. {number.slip[0]} gives this."
+        f'{number.slip[0]} gives {dec(number.slip[1], number.places)} for "{number.label}".'
         for number in part.numbers
         if number.slip
     ]
@@ -92,7 +96,8 @@ def _solution(part: Part) -> Iterator[str]:
 
 
 def _question(number: str, question: Question, solved: bool) -> Iterator[str]:
-    yield f"<section><h2>{number} {escape(question.title)}</h2>"
+    yield f'<section class="{"solved" if solved else "unsolved"}">'
+    yield f"<h2>{number} {escape(question.title)}</h2>"
     about = [listed(question.kinds).capitalize(), f"needs chapter {question.chapter}"]
     yield f'<p class="about">{" · ".join([*about, _marks(question.marks)])}</p>'
     yield _prose(question.text)

@@ -48,7 +48,7 @@ def one_step(draw: Draw) -> Question:
     gradient = Part(
         CALCULATION,
         "Find the slopes, with respect to $w$, of the mean log-loss, of $G$, and of $L$.",
-        f"""The log-loss has the slope of the mean of $(p_i - y_i) x_i$. Those terms are
+        f"""The slope of the log-loss is the mean of $(p_i - y_i) x_i$. Those terms are
         {decs(pulls, 4)}, and their mean is {dec(loss_slope)}.
 
         Each probability has the slope $p_i (1 - p_i) x_i$. Those are {decs(slopes, 4)}. B's mean
@@ -83,7 +83,7 @@ def one_step(draw: Draw) -> Question:
         ],
         "Assuming that the decision gap moves with the soft one.",
     )
-    people = table(["Group", "$x$", "$y$"], zip(groups, x, y, strict=True))
+    people = table(["Group", "$x$", "$y$"], zip(groups, (dec(v, 1) for v in x), y, strict=True))
     text = f"""A model gives each of five made-up people the probability $p = \\sigma(wx)$, with
     no intercept, and flags them when $p$ is above one half. Their outcomes are $y$. The loss $L$
     is the mean log-loss, in natural logarithms, plus $\\lambda G^2$. For now $w = {num(w)}$ and
@@ -222,7 +222,7 @@ def choose_a_price(draw: Draw) -> Question:
     advice = (
         f"I would take {prices[row]} forward, since a higher price only costs more accuracy."
         if passes
-        else "Higher prices keep still less, so the office must relax a condition or find better "
+        else "No listed price does better, so the office must relax a condition or find better "
         "features."
     )
 
@@ -355,20 +355,20 @@ def cooling(draw: Draw) -> Question:
     promise = Part(
         JUDGEMENT,
         f"""The lender promised that on these rows, the rates of declining would differ by at most
-        {num(limit)}. Its vendor offers two proofs: there is no gap at a probability of one half,
-        and the soft gap at $T = 1$ is within the limit. In about 80 words, judge each proof, and
-        the promise.""",
+        {num(limit)}. Its vendor offers two arguments: there is no gap at a probability of one half,
+        and the soft gap at $T = 1$ is within the limit. In about 80 words, judge each argument,
+        and the promise.""",
         f"""Every log-odds is negative, so at one half nobody is declined. That gap of zero says
         nothing about the decision that is made. The soft gap of {dec(warm_gap)} is a stand-in,
-        which counts people on both sides of the cut-off as partly declined. Neither is a proof.
+        which counts people on both sides of the cut-off as partly declined. Neither will do.
         The gap under the budget is {dec(decision)}, against a limit of {num(limit)}, so
         {verdict}. Eight rows say almost nothing about new applicants.""",
         [Verdict("On these rows", verdict)],
         [
-            "Rejects both proofs, with a reason for each.",
+            "Rejects both arguments, with a reason for each.",
             f"Judges by the decision gap under the budget: {verdict}.",
         ],
-        "Accepting a proof because its conclusion is true, or might be.",
+        "Accepting an argument because its conclusion is true, or might be.",
     )
     scores = table(["Group", "Log-odds of default"], [["A", decs(z[:5], 1)], ["B", decs(z[5:], 1)]])
     text = f"""A made-up lender has eight applicants. Its budget is to decline the {budget} with

@@ -91,8 +91,8 @@ def pay_to_find_out(draw: Draw) -> Question:
         CALCULATION,
         "Find the TPR gap under that rule. Does the check narrow the gap, or widen it?",
         f"""Everyone who would repay now gets a loan, unless their chance is below {dec(low)}. The
-        gap is {after_sum} = {dec(after)}. It was {dec(before)}, so the check {verdict}, although
-        it raises both groups' rates.""",
+        gap is {after_sum} = {dec(after)}. It was {dec(before)}, so the check {verdict}. Both
+        groups' rates rise.""",
         [Number("New TPR gap", after), Verdict("The check", verdict)],
         ["The new gap.", "The comparison of the two gaps' sizes."],
         "Counting those who are checked as refused.",
@@ -362,7 +362,7 @@ def search_and_confirm(draw: Draw) -> Question:
     verdict = "the fault is confirmed" if real else "the fault is not confirmed"
     advice = (
         f"""The score is too {"low" if new_error > 0 else "high"} for this group. I would move its
-        scores by the error, and then check the groups that overlap it."""
+        scores by that error, and then check the groups that overlap it."""
         if real
         else """I would leave the scores alone, since a move would chase noise. A small fault is
         still possible, so I would look again with more rows."""

@@ -15,7 +15,7 @@ def test_error_or_noise(paper):
     assert (n * np.minimum(p, 1 - p)).min() > 5  # or chi-squared would be a poor guide
     y = np.concatenate([np.arange(size) < cases for size, cases in zip(n, k, strict=True)])
     scores = np.repeat(p, n.astype(int))
-    found = fc.calibration_error(y, scores, sensitive_features=["A"] * len(y), n_bins=20).iloc[0]
+    found = fc.calibration_error(y, scores, sensitive_features=["A"] * len(y)).iloc[0]
     times, line = paper.given("with # times"), paper.given("exceeds # one")
     assert line == pytest.approx(chi2.isf(0.05, 4), abs=0.005)
     once, larger = (
