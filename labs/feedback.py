@@ -83,7 +83,7 @@ def _explain_result(result: Any, wanted: Any, tolerance: float, hint: str) -> st
     if numbers is None or numbers.shape != np.shape(wanted):
         found = type(result).__name__ if numbers is None else _size(numbers.shape)
         return f"The answer should be {_size(np.shape(wanted))}, and yours is {found}. {hint}"
-    if np.isnan(numbers).any():
+    if (np.isnan(numbers) & ~np.isnan(wanted)).any():
         return f"Your answer holds nan: look for a mean of no rows, or a missing value. {hint}"
     if np.array_equal(numbers, np.round(wanted, 2)) and _close(numbers, wanted, 0.005 + tolerance):
         return "You have rounded too far. Do not round, or keep four decimal places."

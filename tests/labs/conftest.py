@@ -1,5 +1,10 @@
+import runpy
+import sys
+from types import SimpleNamespace
+
 import pytest
-from build_labs import LABS, assign
+from build_labs import assign
+from lab_sources import LABS, ROOT
 
 
 @pytest.fixture(scope="session")
@@ -9,3 +14,11 @@ def built(tmp_path_factory):
     for lab in LABS:
         assign(lab, out)
     return out
+
+
+@pytest.fixture
+def feedback(monkeypatch):
+    """Let a check import it here, as it does from beside a notebook."""
+    module = SimpleNamespace(**runpy.run_path(ROOT / "labs" / "feedback.py"))
+    monkeypatch.setitem(sys.modules, "feedback", module)
+    return module
