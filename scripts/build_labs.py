@@ -5,26 +5,42 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-import jupytext
 import nbformat
+import yaml
+from lab_sources import LABS, ROOT, cells, read_master, tasks
 from nbclient import NotebookClient
 from nbformat import NotebookNode
 from nbformat.v4 import new_raw_cell
 from otter.assign import main as otter_assign
 
-ROOT = Path(__file__).resolve().parents[1]
-LABS = {source.stem: source for source in sorted((ROOT / "labs").glob("lab*.md"))}
 
-# Checks are files beside the notebook, so that they still work when a student renames it.
-_OTTER_SETTINGS = """# ASSIGNMENT CONFIG
-name: {lab}
-init_cell: false
-export_cell: false
-generate: true
-files: [feedback.py]
-tests: {{files: true, ok_format: false}}
-"""
+def build_wheel(folder: Path) -> Path:
+    """The book's package as one file, which holds nothing from labs/."""
+    from hatchling.builders.wheel import WheelBuilder  # grading alone does not need it
+
+    (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(folder), versions=["standard"])
+    return Path(wheel)
+
+
+def _otter_settings(lab: str, wheel: Path | None) -> dict[str, Any]:
+    setup = next(cell.source for cell in cells(LABS[lab]) if cell.kind == "code")
+    marking = {"faircode_book._marking.Marking": {"setup": setup, "solutions": tasks(lab)}}
+    settings = {
+        "name": lab,
+        "init_cell": False,
+        "export_cell": False,
+        "generate": {"plugins": [marking]},
+        "files": ["feedback.py"],
+        # Checks are files beside the notebook, so that they still work when a student renames it.
+        "tests": {"files": True, "ok_format": False},
+    }
+    if wheel:
+        settings["autograder_files"] = [wheel.name]
+        settings["requirements"] = [f"./files/{wheel.name}[book]"]
+        settings["overwrite_requirements"] = True  # the pins hold Otter
+    return settings
 
 
 def _mark_answers(cells: list[NotebookNode]) -> Iterator[NotebookNode]:
@@ -36,22 +52,29 @@ def _mark_answers(cells: list[NotebookNode]) -> Iterator[NotebookNode]:
             yield cell
 
 
-def assign(lab: str, out: Path) -> None:
-    """Write ``students/LAB/``, ``solutions/LAB/`` and ``autograders/LAB.zip`` under ``out``."""
-    master = jupytext.read(LABS[lab], fmt="md:myst")
-    del master.metadata["jupytext"]  # or JupyterLab would look for a paired file
-    master.cells = [new_raw_cell(_OTTER_SETTINGS.format(lab=lab)), *_mark_answers(master.cells)]
+def assign(lab: str, out: Path, wheel: Path | None = None) -> None:
+    """Write ``students/LAB/``, ``solutions/LAB/`` and ``autograders/LAB.zip`` under ``out``.
+
+    With ``wheel``, the autograder installs it, and so runs on a machine that lacks the book.
+    """
+    master = read_master(LABS[lab])
+    settings = yaml.safe_dump(_otter_settings(lab, wheel), sort_keys=False)
+    master.cells = [new_raw_cell(f"# ASSIGNMENT CONFIG\n{settings}"), *_mark_answers(master.cells)]
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name).resolve()
         nbformat.write(master, scratch / f"{lab}.ipynb")
-        shutil.copy(ROOT / "labs" / "feedback.py", scratch)
+        for file in filter(None, [ROOT / "labs" / "feedback.py", wheel]):
+            shutil.copy(file, scratch)
         otter_assign(str(scratch / f"{lab}.ipynb"), str(scratch / "made"), no_run_tests=True)
 
         (autograder,) = (scratch / "made" / "autograder").glob("*.zip")
         (out / "autograders").mkdir(parents=True, exist_ok=True)
         shutil.move(autograder, out / "autograders" / f"{lab}.zip")
         shutil.copytree(scratch / "made" / "student", out / "students" / lab)
-        shutil.copytree(scratch / "made" / "autograder", out / "solutions" / lab)
+        for_grading = shutil.ignore_patterns("*.whl", "requirements.txt", "otter_config.json")
+        shutil.copytree(
+            scratch / "made" / "autograder", out / "solutions" / lab, ignore=for_grading
+        )
 
 
 def run_solution(path: Path) -> None:
@@ -72,10 +95,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=ROOT / "_build" / "labs")
     out = parser.parse_args().out
+    shutil.rmtree(out / "package", ignore_errors=True)
+    wheel = build_wheel(out / "package")
     for lab in LABS:
         for folder in ("students", "solutions"):
             shutil.rmtree(out / folder / lab, ignore_errors=True)
-        assign(lab, out)
+        assign(lab, out, wheel)
         run_solution(out / "solutions" / lab / f"{lab}.ipynb")
         print(f"Built {lab} in {out}")
 

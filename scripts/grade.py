@@ -1,11 +1,11 @@
 """Mark a folder of lab notebooks with Otter, into one CSV file with a row for each submission.
 
+Grading again adds to that file, and keeps all that was typed into it.
 This runs the students' code on your machine, with your permissions. See docs/labs.md.
 """
 
 import argparse
 import contextlib
-import hashlib
 import json
 import os
 import subprocess
@@ -16,14 +16,14 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
-import pandas as pd
 import psutil
-from build_labs import LABS, ROOT, assign
+from build_labs import assign
+from lab_sources import LABS, ROOT, prompts, tasks
+from marks_sheet import Origin, Sheet, SheetError, digest
 from nbformat import NotebookNode
+from written_answers import written
 
 _LITTER = {".ipynb_checkpoints", "__MACOSX", "__pycache__", ".DS_Store", ".OTTER_LOG", "Thumbs.db"}
-_EARLIER_CELLS = (ROOT / "labs" / "earlier_cells.txt").read_text(encoding="utf-8").split()
-_LONGEST_TEXT = 30_000  # a cell in Excel holds 32,767 characters
 
 
 class NotGraded(Exception):
@@ -58,10 +58,13 @@ def read_submission(path: Path, lab: str) -> NotebookNode:
 def run_otter(notebook: NotebookNode, autograder: Path, timeout: float) -> dict[str, Any]:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         copy, report, log = (Path(scratch, name) for name in ("lab.ipynb", "marks.json", "log"))
+        progress = Path(scratch, "progress")
+        progress.write_text("the start", encoding="utf-8")
         copy.write_text(json.dumps(notebook), encoding="utf-8")
         command = [sys.executable, ROOT / "scripts" / "grade_one.py", copy, autograder, report]
         settings = {
             "TMPDIR": scratch,
+            "FAIRCODE_BOOK_PROGRESS": str(progress),
             "JUPYTER_PREFER_ENV_PATH": "1",
             "MPLBACKEND": "module://matplotlib_inline.backend_inline",  # opens no window
             "PYTHONUTF8": "1",
@@ -77,12 +80,14 @@ def run_otter(notebook: NotebookNode, autograder: Path, timeout: float) -> dict[
             try:
                 process.communicate(timeout=timeout)
             except subprocess.TimeoutExpired:
-                raise NotGraded("timed out", f"Stopped after {timeout:g} seconds.") from None
+                note = f"Stopped after {timeout:g} seconds, at: {progress.read_text('utf-8')}"
+                raise NotGraded("timed out", note) from None
             finally:
                 _stop(process)
         if not report.exists():
             last_words = log.read_text(encoding="utf-8", errors="replace").strip().splitlines()
-            raise NotGraded("crashed", "".join(last_words[-1:]))
+            note = f"{''.join(last_words[-1:])}, at: {progress.read_text('utf-8')}"
+            raise NotGraded("crashed", note)
         return dict(json.loads(report.read_text(encoding="utf-8")))
 
 
@@ -95,50 +100,61 @@ def _stop(process: psutil.Popen) -> None:
         process.communicate()
 
 
-def _prose(notebook: NotebookNode) -> list[str]:
-    cells = [cell for cell in notebook.cells if cell.get("cell_type") in ("markdown", "raw")]
-    return [str(cell.get("source", "")).strip() for cell in cells]
-
-
-def _was_handed_out(text: str) -> bool:
-    """Whether an earlier release had this cell, which has since been reworded."""
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest() in _EARLIER_CELLS
-
-
 def grade(path: Path, lab: str, built: Path, timeout: float) -> dict[str, Any]:
     """One row of the report. ``built`` is the folder that ``assign`` filled."""
-    handed_out = _prose(nbformat.read(built / "students" / lab / f"{lab}.ipynb", as_version=4))
+    original = nbformat.read(built / "students" / lab / f"{lab}.ipynb", as_version=4)
     row: dict[str, Any] = {}
     try:
         notebook = read_submission(path, lab)
-        changed = [text for text in _prose(notebook) if text not in handed_out]
-        row["written"] = "\n\n".join(text for text in changed if not _was_handed_out(text))
+        row |= written(notebook, original, prompts(lab))
         found = run_otter(notebook, built / "autograders" / f"{lab}.zip", timeout)
     except NotGraded as problem:
         return row | dict(zip(["status", "note"], problem.args, strict=True))
     row |= found["marks"] | {"total": sum(found["marks"].values()), "possible": found["possible"]}
-    if errors := found["errors"]:
-        note = f"Cells that raised: {len(errors)}. The first: {errors[0]}"
-        return row | {"status": "graded with errors", "note": note}
-    return row | {"status": "graded"}
+    notes, errors = found["allowances"], found["errors"]
+    if errors:
+        notes.insert(0, f"Cells that raised: {len(errors)}. The first: {errors[0]}")
+    status = "graded with errors" if errors else "graded"
+    return row | {
+        "status": status,
+        "note": "\n".join(notes),
+        "reasons": "\n".join(found["reasons"]),
+    }
 
 
-def as_text(value: Any) -> Any:
-    """Keep a spreadsheet from reading a student's text as a formula."""
-    if not isinstance(value, str):
-        return value
-    if len(value) > _LONGEST_TEXT:
-        value = value[:_LONGEST_TEXT] + " [cut short: see the notebook]"
-    return "'" + value if value.lstrip().startswith(("=", "+", "-", "@")) else value
+def open_sheet(lab: str, folder: Path, out: str) -> Sheet:
+    path = Path(out or ROOT / "_build" / "grades").expanduser().resolve()
+    if not out or path.is_dir() or out.endswith(("/", os.sep)):
+        path /= f"{lab}-{folder.resolve().name}.csv"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    answers = ["written", *(f"written_{name}" for name in prompts(lab))]
+    columns = ["file", "status", "total", "possible", *tasks(lab), "note", *answers]
+    return Sheet(path, [*columns, "judgement_mark", "reasons"], list(tasks(lab)))
 
 
-def write_report(rows: list[dict[str, Any]], questions: list[str], out: Path) -> None:
-    columns = ["file", "status", "total", "possible", *questions, "note", "written"]
-    report = pd.DataFrame(rows, columns=columns).map(as_text)
-    # The byte-order mark tells Excel that names such as Zoë are UTF-8.
-    report.to_csv(
-        out, index=False, encoding="utf-8-sig", errors="backslashreplace", float_format="%g"
-    )
+def grade_folder(lab: str, folder: Path, sheet: Sheet, timeout: float) -> None:
+    # The sheet and its copies may lie among the submissions.
+    paths = [p for p in submissions(folder) if not str(p.resolve()).startswith(str(sheet.path))]
+    checks = digest(LABS[lab].read_bytes() + (ROOT / "labs" / "feedback.py").read_bytes())
+    graded = 0
+    with tempfile.TemporaryDirectory() as scratch:
+        assign(lab, Path(scratch))
+        for number, path in enumerate(paths, 1):
+            name = path.relative_to(folder).as_posix()
+            content = path.read_bytes() if path.is_file() and os.access(path, os.R_OK) else b""
+            origin = Origin(digest(str(folder.resolve())), digest(content), checks)
+            if sheet.is_up_to_date(name, origin):
+                report = ["graded already"]
+            else:
+                row = {"file": name} | grade(path, lab, Path(scratch), timeout)
+                report = [row["status"], *sheet.enter(row, origin)]
+                if row.get("written_judgement") == "":
+                    report.append("There is no judgement in its place.")
+            graded += report[0].startswith("graded")
+            print(f"{number}/{len(paths)} {name!r}:", "\n    ".join(report), flush=True)
+    print(f"{graded} of {len(paths)} graded. The marks are in {sheet.path}")
+    if sheet.backup:
+        print(f"The sheet as it was is in {sheet.backup.name}")
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -146,29 +162,22 @@ def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("lab", choices=[*short_names, *LABS], metavar="|".join(short_names))
     parser.add_argument("submissions", help="a folder of notebooks")
-    parser.add_argument("--out", type=Path, help="default: _build/grades/LAB-FOLDER.csv")
+    parser.add_argument("--out", default="", help="a CSV file or a folder; default: _build/grades")
     parser.add_argument("--timeout", type=float, default=300, help="seconds for each notebook")
     options = parser.parse_args(arguments)
     lab, folder = short_names.get(options.lab, options.lab), Path(options.submissions).expanduser()
     if not options.submissions or not folder.is_dir():
         parser.error(f"submissions must be a folder; got {options.submissions!r}")
-    if not (paths := list(submissions(folder))):
+    if not any(submissions(folder)):
         parser.error(f"{folder} is empty")
-    out = options.out or ROOT / "_build" / "grades" / f"{lab}-{folder.resolve().name}.csv"
-    out.parent.mkdir(parents=True, exist_ok=True)
-
-    print("Grading runs the students' code on this machine, with your permissions.")
-    rows = []
-    with tempfile.TemporaryDirectory() as scratch:
-        built = Path(scratch)
-        assign(lab, built)
-        questions = sorted(test.stem for test in (built / "students" / lab).glob("tests/*.py"))
-        for number, path in enumerate(paths, 1):
-            name = path.relative_to(folder).as_posix()
-            rows.append({"file": name} | grade(path, lab, built, options.timeout))
-            write_report(rows, questions, out)  # each time, so an interrupted run keeps its marks
-            print(f"{number}/{len(paths)} {name!r}: {rows[-1]['status']}", flush=True)
-    print(f"{sum('total' in row for row in rows)} of {len(rows)} graded. The marks are in {out}")
+    try:
+        sheet = open_sheet(lab, folder, options.out)
+        print("Grading runs the students' code on this machine, with your permissions.")
+        grade_folder(lab, folder, sheet, options.timeout)
+    except SheetError as error:
+        parser.error(f"{error} It has not been changed. Mend it, or give another OUT.")
+    except OSError as error:
+        parser.error(f"{error}. Check OUT, and close the sheet if a spreadsheet has it open.")
 
 
 if __name__ == "__main__":

@@ -5,19 +5,27 @@ import sys
 from pathlib import Path
 
 from otter.api import grade_submission
+from otter.test_files import TestFile
+
+
+def _reason(task: TestFile) -> str:
+    """What the first check that failed said, without Otter's preamble."""
+    failed = next(result for result in task.test_case_results if not result.passed)
+    said = " ".join(failed.message.split("AssertionError:")[-1].split())
+    return f"{task.name}, {'hidden' if failed.test_case.hidden else 'visible'} check: {said}"
 
 
 def main(notebook: str, autograder: str, report: str) -> None:
     results = grade_submission(notebook, autograder, quiet=True)
     if results.catastrophic_error:
         raise SystemExit("the notebook stopped Otter from finishing its checks")
-    outputs = [output for cell in results.notebook.cells for output in cell.get("outputs", [])]
+    tasks = [task for _, task in sorted(results.results.items())]
     found = {
-        "marks": {name: result.score for name, result in sorted(results.results.items())},
+        "marks": {task.name: task.score for task in tasks},
         "possible": results.possible,
-        "errors": [f"{o.ename}: {o.evalue}" for o in outputs if o.output_type == "error"],
+        "reasons": [_reason(task) for task in tasks if not task.passed_all],
     }
-    Path(report).write_text(json.dumps(found), encoding="utf-8")
+    Path(report).write_text(json.dumps(found | results.get_plugin_data("notes")), encoding="utf-8")
 
 
 if __name__ == "__main__":

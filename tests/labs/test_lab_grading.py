@@ -10,8 +10,10 @@ import grade
 import nbformat
 import psutil
 import pytest
-from build_labs import LABS
-from lab_mistakes import MISTAKES, make
+from bank import answers
+from lab_sources import LABS, prompts, tasks
+from nbformat.v4 import new_code_cell, new_markdown_cell
+from written_answers import written
 
 LAB = "lab1_regularization"
 
@@ -29,7 +31,7 @@ def read(built, who, lab=LAB):
 def only(built, *sources):
     """A lab notebook that holds just these cells."""
     notebook = read(built, "students")
-    notebook.cells = [nbformat.v4.new_code_cell(source) for source in sources]
+    notebook.cells = [new_code_cell(source) for source in sources]
     return notebook
 
 
@@ -41,21 +43,112 @@ def marks(lab, folder, *options):
         return {row["file"]: row for row in csv.DictReader(file)}
 
 
+def place_of(notebook, question):
+    """Where a task's own cell is."""
+    return [cell.source for cell in notebook.cells].index(f'grader.check("{question}")') - 1
+
+
+def filled_in(built, lab=LAB, **typed):
+    """The students' notebook with every task answered: by ``typed``, or else by the solution."""
+    notebook = read(built, "students", lab)
+    for question, solution in tasks(lab).items():
+        notebook.cells[place_of(notebook, question)].source = typed.get(question, solution)
+    return notebook
+
+
 @pytest.mark.parametrize("lab", LABS)
-def test_solution_blank_and_wrong_answer(built, folder, lab):
-    wrong, mistake = read(built, "solutions", lab), MISTAKES[lab][-1]
-    make(wrong, mistake)
-    # Just the imports and the functions: quicker, and marks must not need the check cells.
-    wrong.cells = [cell for cell in wrong.cells if cell.source.startswith(("import ", "def "))]
-    nbformat.write(read(built, "solutions", lab), folder / "solution.ipynb")
-    nbformat.write(read(built, "students", lab), folder / "blank.ipynb")
-    nbformat.write(wrong, folder / "wrong.ipynb")
+def test_one_mistake_costs_one_task_and_other_right_answers_nothing(built, folder, lab):
+    typed = {q: answers(lab)[q][0].written_into(solution) for q, solution in tasks(lab).items()}
+    first = next(iter(tasks(lab)))
+    mistake = next(answer for answer in answers(lab)[first] if answer.advice)
+    typed[first] = mistake.written_into(tasks(lab)[first])
+    nbformat.write(filled_in(built, lab, **typed), folder / "mine.ipynb")
+
+    row = marks(lab, folder)["mine.ipynb"]
+    assert (row["total"], row["possible"], row[first], row["written"]) == ("10", "12", "0", "")
+    assert row["reasons"].startswith(f"{first}, visible check") and mistake.advice in row["reasons"]
+
+
+def test_a_task_is_not_marked_down_for_an_earlier_one(built, folder):
+    lab = "lab3_calibration"
+    blank, some = read(built, "students", lab), read(built, "students", lab)
+    some.cells[place_of(some, "q2_ece")].source = tasks(lab)["q2_ece"]  # it calls Task 1
+    nbformat.write(blank, folder / "blank.ipynb")
+    nbformat.write(some, folder / "some.ipynb")
 
     rows = marks(lab, folder)
-    solution, blank, wrong = (rows[f"{name}.ipynb"] for name in ("solution", "blank", "wrong"))
-    assert (solution["status"], solution["total"], solution["possible"]) == ("graded", "12", "12")
-    assert (blank["total"], blank["possible"], blank["written"]) == ("0", "12", "")
-    assert (wrong["total"], wrong[mistake.question]) == ("10", "0")
+    assert (rows["blank.ipynb"]["total"], rows["blank.ipynb"]["written"]) == ("0", "")
+    assert (rows["some.ipynb"]["total"], rows["some.ipynb"]["q2_ece"]) == ("2", "2")
+    assert "q2_ece: it fails only because an earlier task does" in rows["some.ipynb"]["note"]
+
+
+def test_right_functions_get_their_marks_in_an_untidy_notebook(built, folder):
+    solutions, untouched = tasks(LAB), read(built, "students")
+    notebook = filled_in(built)
+
+    def move(question, by):
+        place = place_of(notebook, question)
+        notebook.cells[place].source = untouched.cells[place_of(untouched, question)].source
+        notebook.cells.insert(place + by, new_code_cell(solutions[question]))
+
+    move("q6_cost", 2)  # below its check
+    move("q4_bootstrap", 0)  # above the gap, which then replaces it
+    setup = next(cell for cell in notebook.cells if cell.cell_type == "code")
+    installed = folder.parent / "installed"
+    setup.source = f"!echo pip install x > {installed}\nimport not_seaborn\n{setup.source}"
+    notebook.cells.insert(2, new_code_cell("import os\nos.chdir('..')\nexit()"))
+    place = place_of(notebook, "q2_objective")
+    notebook.cells[place].source = f"%%time\n{solutions['q2_objective']}"
+    notebook.cells += map(
+        new_code_cell,
+        ["gaps = [1, 2]", "def gradient(*_): return 0", "def (", "grader.export()", "%reset -f"],
+    )
+    nbformat.write(notebook, folder / "untidy.ipynb")
+
+    row = marks("lab1", folder)["untidy.ipynb"]
+    assert (row["status"], row["total"], row["reasons"]) == ("graded with errors", "12", "")
+    assert "(at: import not_seaborn)" in row["note"]
+    assert "q3_gradient: marked as it stood before a later cell" in row["note"]
+    assert not installed.exists()
+
+
+def answer_cells(notebook):
+    return [n for n, cell in enumerate(notebook.cells) if cell.source.startswith("_Type your")]
+
+
+@pytest.mark.parametrize("lab", LABS)
+def test_each_written_answer_has_its_own_column(built, lab):
+    original, notebook = read(built, "students", lab), read(built, "students", lab)
+    first, second, _ = answer_cells(notebook)
+    notebook.cells[second].source += "\n\nBelow the prompt."
+    notebook.cells.insert(second + 1, new_code_cell("# and in a comment"))
+    del notebook.cells[first - 1 : first + 1]  # a whole question
+    notebook.cells.append(new_markdown_cell("A stray note."))
+
+    found = written(notebook, original, prompts(lab))
+    assert list(found) == ["written", *(f"written_{name}" for name in prompts(lab))]
+    assert list(found.values())[1:] == ["", "Below the prompt.\n\n# and in a comment", ""]
+    assert found["written"].endswith("Below the prompt.\n\nA stray note.")
+
+
+def test_grading_again_runs_only_what_is_new_and_keeps_typed_marks(built, folder, capsys):
+    notebook = only(built, tasks(LAB)["q6_cost"])
+    nbformat.write(notebook, folder / "early.ipynb")
+    command = ["lab1", str(folder), "--out", str(folder)]  # a folder, and that of the submissions
+    grade.main(command)
+    assert "no judgement" in capsys.readouterr().out
+    sheet = folder / f"{LAB}-hand in.csv"
+    header, rest = sheet.read_text("utf-8-sig").split("\n", 1)
+    sheet.write_text(f"{header},mine\n{rest.rstrip()},7.5\n", "utf-8")
+    (folder / "a late.txt").touch()
+
+    for _ in range(2):
+        grade.main(command)
+        assert "'early.ipynb': graded already" in capsys.readouterr().out
+    with sheet.open(encoding="utf-8-sig", newline="") as file:
+        rows = [(row["file"], row["total"], row["mine"]) for row in csv.DictReader(file)]
+    assert rows == [("early.ipynb", "2", "7.5"), ("a late.txt", "", "")]
+    assert len(list(folder.glob("*.bak"))) == 1
 
 
 def test_every_awkward_submission_gets_a_row(built, folder):
@@ -63,7 +156,7 @@ def test_every_awkward_submission_gets_a_row(built, folder):
         "def mean_cost(r, y): return sum(5 * b * ~a + a * (1 - b) for a, b in zip(r, y)) / len(y)"
     )
     partial = only(built, "1 / 0", "input()", answer)
-    partial.cells.append(nbformat.v4.new_markdown_cell('=1+1, "café"\nand more'))
+    partial.cells.append(new_markdown_cell('=1+1, "café"\nand more'))
     partial.metadata.kernelspec.name = "a-kernel-on-my-laptop"
     (folder / "Zoë Ng 李").mkdir()
     as_windows_saves_it = nbformat.writes(partial).replace("\n", "\r\n").encode("utf-8-sig")
@@ -94,6 +187,7 @@ def test_every_awkward_submission_gets_a_row(built, folder):
     assert (graded["total"], graded["q6_cost"]) == ("2", "2")
     assert "Cells that raised: 2. The first: ZeroDivisionError" in graded["note"]
     assert graded["written"] == '\'=1+1, "café"\nand more'
+    assert rows["crash.ipynb"]["note"].endswith("at: os._exit(1)")
     assert "lab3_calibration" in rows["'=2+3.ipynb"]["note"]
     assert all(row["total"] == "" and row["note"] for row in rows.values())
 
@@ -101,7 +195,10 @@ def test_every_awkward_submission_gets_a_row(built, folder):
 def test_an_endless_notebook_is_stopped_with_its_kernel(built, folder, monkeypatch):
     pid_file = folder.parent / "pid"
     announce = f"import os, pathlib; pathlib.Path({str(pid_file)!r}).write_text(str(os.getpid()))"
-    nbformat.write(only(built, announce, "while True: pass"), folder / "a endless.ipynb")
+    nbformat.write(
+        only(built, f"while True:\n    {announce}\n    while True: pass"),
+        folder / "a endless.ipynb",
+    )
     (folder / "b next.txt").touch()
     communicate = subprocess.Popen.communicate
 
@@ -115,15 +212,11 @@ def test_an_endless_notebook_is_stopped_with_its_kernel(built, folder, monkeypat
     rows = marks("lab1", folder, "--timeout", "1")
 
     assert [row["status"] for row in rows.values()] == ["timed out", "not a notebook"]
+    assert rows["a endless.ipynb"]["note"].endswith("at: while True:")
     with contextlib.suppress(psutil.NoSuchProcess):
         kernel = psutil.Process(int(pid_file.read_text()))
         psutil.wait_procs([kernel], timeout=2)
         assert kernel.status() == psutil.STATUS_ZOMBIE
-
-
-@pytest.mark.parametrize("text", ["=A1", "+1", "-1", "@SUM(A1)", "\t=A1", " =A1"])
-def test_a_formula_stays_text(text):
-    assert grade.as_text(text) == "'" + text
 
 
 @pytest.mark.parametrize(
@@ -139,3 +232,12 @@ def test_a_bad_command_names_its_fault(folder, capsys, lab, where, message):
     with pytest.raises(SystemExit):
         grade.main([lab, where.format(folder)])
     assert message in capsys.readouterr().err
+
+
+def test_an_out_that_cannot_be_written_is_refused_before_any_grading(folder, capsys):
+    (folder / "a.txt").write_text("My notes")
+    for out, message in [("a.txt", "no column `file`"), ("a.txt/marks.csv", "Check OUT")]:
+        with pytest.raises(SystemExit):
+            grade.main(["lab1", str(folder), "--out", str(folder / out)])
+        assert message in capsys.readouterr().err
+    assert (folder / "a.txt").read_text() == "My notes"

@@ -19,6 +19,7 @@ os.environ.setdefault("KERAS_BACKEND", "jax")
 ROOT = Path(__file__).parents[2]
 sys.path.append(str(ROOT / "scripts"))
 
+import grade  # noqa: E402
 import keras  # noqa: E402
 import lightgbm  # noqa: E402
 import nbformat  # noqa: E402
@@ -120,6 +121,14 @@ def filled_in(lab, built):
     return nbformat.writes(handed_out)
 
 
+def record_marks(folder, submissions):
+    submissions.mkdir()
+    notebook = gzip.decompress((folder / "lab1_regularization.ipynb.gz").read_bytes())
+    (submissions / "mine.ipynb").write_bytes(notebook)
+    (submissions / "scan.pdf").touch()
+    grade.main(["lab1", str(submissions), "--out", str(folder / "marks.csv")])
+
+
 def main(folder):
     folder.mkdir(exist_ok=True)
     rows = made_up_rows()
@@ -139,6 +148,7 @@ def main(folder):
             assign(lab, Path(scratch))
             notebook = filled_in(lab, Path(scratch)).encode()
             (folder / f"{lab}.ipynb.gz").write_bytes(gzip.compress(notebook, mtime=0))
+        record_marks(folder, Path(scratch, "in"))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,60 @@
+"""An Otter plug-in that marks a student's functions, whatever else went wrong in the notebook.
+
+It lives in the package so that `make grade`, `otter run` and Gradescope all give the same marks.
+"""
+
+import ast
+import json
+import re
+
+from IPython.core.inputtransformer2 import TransformerManager
+from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell
+from otter.plugins import AbstractOtterPlugin
+from otter.test_files import GradingResults
+
+# Found afresh each time, since a student's %reset would take a name away.
+_KERNEL = f"__import__('importlib').import_module('{__name__}.kernel')"
+_CHECK = re.compile(r"grader\.(check|export|to_pdf)")
+_INSTALL = re.compile(r"get_ipython\(\).*\b(pip3?|conda|mamba)\b")
+
+
+def _guarded(source: str, number: int) -> str:
+    """A cell in which a statement that fails does not stop those below it."""
+    try:
+        statements = ast.parse(TransformerManager().transform_cell(source)).body
+        pieces = [ast.unparse(statement) for statement in statements]
+    except (SyntaxError, ValueError):
+        pieces = [source]  # so that it fails, and is reported, like any other
+    calls = []
+    for piece in pieces:
+        if _CHECK.match(piece):
+            calls.append(f"{_KERNEL}.reach_check({piece!r})")
+        elif not _INSTALL.match(piece):  # it would change the marks of everyone graded later
+            calls.append(f"{_KERNEL}.run({piece!r}, {number})")
+    return "\n".join(calls)
+
+
+class Marking(AbstractOtterPlugin):
+    """Its settings are ``setup``, the lab's first cell, and ``solutions``, one for each task."""
+
+    def before_execution(self, submission: NotebookNode) -> NotebookNode:
+        code = [cell.source for cell in submission.cells if cell.cell_type == "code"]
+        sources = [
+            f"{_KERNEL}.start(globals(), {self.plugin_config['solutions']!r})",
+            *(_guarded(source, n) for n, source in enumerate([self.plugin_config["setup"], *code])),
+            f"{_KERNEL}.finish()",
+        ]
+        submission.cells = [new_code_cell(source) for source in sources]
+        submission.cells[-1].metadata["prints_notes"] = True
+        return submission
+
+    def after_grading(self, results: GradingResults) -> None:
+        if results.catastrophic_error:
+            return
+        (last,) = (cell for cell in results.notebook.cells if "prints_notes" in cell.metadata)
+        if failures := [o for o in last.outputs if o.output_type == "error"]:
+            raise RuntimeError(f"the checks could not run: {failures[0].evalue}")
+        notes = json.loads(last.outputs[-1].data["text/plain"])
+        results.set_plugin_data("notes", notes)
+        results.set_output("\n".join([*notes["errors"], *notes["allowances"]]))

@@ -1,0 +1,186 @@
+"""The CSV file of marks, which an instructor types into between one grading and the next.
+
+A row's ``record`` holds a digest of each cell as the grader wrote it. A cell that no longer matches
+was typed, and is never written over. No row or column is moved or removed.
+"""
+
+import csv
+import hashlib
+import io
+import shutil
+from itertools import count
+from pathlib import Path
+from typing import Any, NamedTuple
+
+STATUSES = [
+    "graded",
+    "graded with errors",
+    "timed out",
+    "crashed",
+    "wrong lab",
+    "unreadable",
+    "not a notebook",
+]
+_LONGEST_TEXT = 30_000  # a cell in Excel holds 32,767 characters
+
+
+class SheetError(Exception):
+    pass
+
+
+class Origin(NamedTuple):
+    """Digests of where a submission lay, of its content, and of the lab that marked it."""
+
+    folder: str
+    notebook: str
+    lab: str
+
+
+def digest(content: str | bytes) -> str:
+    raw = content.encode(errors="replace") if isinstance(content, str) else content
+    return hashlib.sha256(raw).hexdigest()[:8]
+
+
+def as_text(value: Any) -> str:
+    """Keep a spreadsheet from reading a student's text as a formula."""
+    if not isinstance(value, str):
+        return f"{value:g}"
+    value = value.encode(errors="backslashreplace").decode()
+    if len(value) > _LONGEST_TEXT:
+        value = value[:_LONGEST_TEXT] + " [cut short: see the notebook]"
+    return "'" + value if value.lstrip().startswith(("=", "+", "-", "@")) else value
+
+
+def _plain(cell: str) -> str:
+    """Without what a spreadsheet changes when it saves."""
+    return " ".join(cell.removeprefix("'").split())
+
+
+def _seal(column: str, cell: str) -> str:
+    return digest(f"{column} {_plain(cell)}")
+
+
+class Sheet:
+    """It is read afresh for each change, in case the instructor has saved it meanwhile."""
+
+    def __init__(self, path: Path, columns: list[str], tasks: list[str]) -> None:
+        self.path, self._columns, self._tasks = path, [*columns, "changes", "record"], tasks
+        self.backup: Path | None = None
+        self._is_new = not path.exists()
+        self._read()
+
+    def _read(self) -> None:
+        try:
+            text = self.path.read_bytes().decode("utf-8-sig") if self.path.exists() else ""
+        except UnicodeDecodeError:
+            raise SheetError(f"{self.path} is not UTF-8 text. Save it as CSV UTF-8.") from None
+        self._delimiter, self._lines, top = self._parse(text)
+        header = self._lines[top]
+        header += [""] * (max(map(len, self._lines)) - len(header))
+        names = [name.strip().lower() for name in header]
+        header += [column for column in self._columns if column not in names]
+        names = [name.strip().lower() for name in header]
+        self._place = {column: names.index(column) for column in self._columns}
+        self._rows = self._lines[top + 1 :]
+        for row in self._rows:
+            row += [""] * (len(header) - len(row))
+
+    def _parse(self, text: str) -> tuple[str, list[list[str]], int]:
+        """The separator, the lines, and which of them holds the headings."""
+        if not text.strip():
+            return ",", [list(self._columns)], 0
+        problem = f"it has no column `file` with one of {', '.join(self._tasks)}"
+        for delimiter in ",;\t":
+            lines: list[list[str]] = []
+            try:
+                lines.extend(csv.reader(io.StringIO(text, ""), delimiter=delimiter, strict=True))
+                damage = None
+            except csv.Error as error:
+                damage = f"row {len(lines) + 1} is damaged, perhaps by a stray quote ({error})"
+            for top, line in enumerate(lines):
+                names = {name.strip().lower() for name in line}
+                if "file" in names and names & set(self._tasks):
+                    if not damage:
+                        return delimiter, lines, top
+                    problem = damage
+        raise SheetError(f"{self.path} cannot be added to, as this lab's marks: {problem}.")
+
+    def _cells(self, row: list[str]) -> dict[str, str]:
+        return {column: row[place] for column, place in self._place.items()}
+
+    def _namesakes(self, name: str) -> list[list[str]]:
+        wanted = as_text(name).removeprefix("'").strip()
+        return [r for r in self._rows if r[self._place["file"]].removeprefix("'").strip() == wanted]
+
+    def _row_of(self, name: str, origin: Origin) -> list[str] | None:
+        """Another notebook of the same name, from another folder, may be another student's."""
+        for row in self._namesakes(name):
+            record = row[self._place["record"]].split()
+            if not record or origin.folder in record[:1] or origin.notebook in record[1:2]:
+                return row
+        return None
+
+    def is_up_to_date(self, name: str, origin: Origin) -> bool:
+        if (row := self._row_of(name, origin)) is None:
+            return False
+        cells = self._cells(row)
+        is_same = cells["record"].split()[1:3] == [origin.notebook, origin.lab]
+        has_marks = all(cells[column].strip() for column in ["total", *self._tasks])
+        return is_same and has_marks and cells["status"] == "graded"
+
+    def enter(self, result: dict[str, Any], origin: Origin) -> list[str]:
+        """Save one submission's result. Return what the instructor should look at."""
+        self._read()
+        before = [list(line) for line in self._lines]
+        new = {column: as_text(result.get(column, "")) for column in self._columns[:-2]}
+        changes = []
+        if (row := self._row_of(result["file"], origin)) is None:
+            if self._namesakes(result["file"]):
+                changes.append("A row from another folder has the same file name.")
+            row = [""] * max(map(len, self._lines))
+            self._lines.append(row)
+        old = self._cells(row)
+        if old["total"].strip() and not new["total"] and old["status"].startswith("graded"):
+            changes.append(f"The earlier marks stand. Now {new['status']}: {new['note']}")
+        else:
+            changes += self._merge(row, old, new, origin)
+        changes = [change for change in changes if _plain(change) not in _plain(old["changes"])]
+        row[self._place["changes"]] = "\n".join(filter(None, [old["changes"], *changes]))
+        if self._lines != before:
+            self._write()
+        return changes
+
+    def _merge(
+        self, row: list[str], old: dict[str, str], new: dict[str, str], origin: Origin
+    ) -> list[str]:
+        record, changes, seals = old["record"].split(), [], []
+        if record and origin.notebook not in record[1:2]:
+            changes.append("The notebook has changed, so look again at any mark of your own.")
+        for column, value in new.items():
+            was, is_mark = old[column], column in ["total", *self._tasks]
+            differs = _plain(was) != _plain(value)
+            # With no record, a cell can only be taken for the grader's if it says the same.
+            is_ours = _seal(column, was) in record[3:] if record else not differs
+            if is_ours or not was.strip() or (column == "status" and was in STATUSES):
+                row[self._place[column]] = value if differs else was
+                seals += [_seal(column, value)] if value else []
+                if differs and is_mark and was.strip():
+                    changes.append(f"{column} was {was}.")
+            elif differs and value:
+                found = value if is_mark else "other text"
+                changes.append(f"{column} is kept as it stood; the grader now has {found}.")
+        row[self._place["record"]] = " ".join([*origin, *seals])
+        return changes
+
+    def _write(self) -> None:
+        if not (self._is_new or self.backup):
+            copies = (self.path.with_name(f"{self.path.name}.{n}.bak") for n in count(1))
+            self.backup = next(copy for copy in copies if not copy.exists())
+            shutil.copy2(self.path, self.backup)
+        draft = self.path.with_name(f"{self.path.name}.part")
+        # The byte-order mark tells Excel that names such as Zoë are UTF-8.
+        with draft.open("w", encoding="utf-8-sig", newline="") as file:
+            csv.writer(file, delimiter=self._delimiter).writerows(self._lines)
+        if self.path.exists():
+            shutil.copymode(self.path, draft)
+        draft.replace(self.path)  # in one step, so that an interruption cannot cut it short
