@@ -81,7 +81,7 @@ $(TF_VENV)/.ready: tests/package/requirements-tensorflow.txt
 	$(TF_VENV)/bin/python -m pip install --quiet --requirement $<
 	touch $@
 
-.PHONY: labs grade course
+.PHONY: labs grade course test-handouts
 
 labs: $(call groups,labs)
 	$(BIN)/python scripts/build_labs.py
@@ -93,8 +93,20 @@ grade: $(call groups,labs)
 course: labs slides
 	$(BIN)/python scripts/build_course.py
 
+# Installs the students' folder and an autograder, each in an empty environment. Needs micromamba.
+test-handouts: course $(call groups,test)
+	$(BIN)/python -m pytest tests/labs/clean_installs.py
+
+.PHONY: problems
+
+# A new edition each time. SEED= repeats one, and is never echoed: see docs/problems.md.
+problems: $(call groups,problems)
+	@$(BIN)/python scripts/build_problems.py $(if $(SEED),--seed="$$SEED") $(if $(OUT),--out="$$OUT")
+
+# Marks stay: _build/grades, and any spreadsheet.
 clean:
-	rm -rf _build
+	[ ! -d _build ] || find _build -depth ! -path '_build/grades/*' ! -iname '*.csv*' \
+		! -iname '*.xls*' ! -iname '*.ods' \( ! -type d -o -empty \) -delete
 
 .PHONY: pins
 

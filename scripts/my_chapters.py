@@ -19,7 +19,7 @@ def _sealed(content: bytes) -> bytes:
     return _SEAL.sub(sha256(_SEAL.sub(b"", content)).hexdigest().encode(), content)
 
 
-def _original(page: Path) -> bytes:
+def original_of(page: Path) -> bytes:
     executed = pairs.read_notebook(page) if pairs.notebook_of(page).exists() else None
     notebook = readers_notebook(page, executed, Addresses.read(page.parents[1]), alone=False)
     notebook.metadata.faircode_edition = ""
@@ -40,7 +40,7 @@ def _copy_of(page: Path) -> Path:
 
 
 def update(page: Path) -> None:
-    path, original = _copy_of(page), _original(page)
+    path, original = _copy_of(page), original_of(page)
     if _changed(path):
         same = _SEAL.findall(path.read_bytes()) == _SEAL.findall(original)
         newer = f" The book's has changed since: make restore CHAPTER={page.stem}"
@@ -50,7 +50,7 @@ def update(page: Path) -> None:
 
 
 def restore(page: Path) -> None:
-    path, original = _copy_of(page), _original(page)
+    path, original = _copy_of(page), original_of(page)
     if _changed(path):
         names = (path.with_stem(f"{path.stem}_edited_{number}") for number in count(1))
         kept = path.rename(next(name for name in names if not name.exists()))

@@ -1,4 +1,6 @@
 import os
+import shutil
+import sys
 
 import matplotlib
 import pytest
@@ -21,3 +23,11 @@ def do_without():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {missing}")
 
     return give_up
+
+
+@pytest.fixture
+def make(do_without):
+    """The start of a command that runs a target in this environment, and installs nothing."""
+    if os.name != "posix" or not shutil.which("make"):
+        do_without("make, on Linux or macOS")
+    return ["make", f"VENV={sys.prefix}", "READY="]

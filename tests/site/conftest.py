@@ -1,6 +1,5 @@
 import os
 import shutil
-import sys
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -50,14 +49,6 @@ def browser(request, do_without):
                 yield found
             return
     do_without(f"{request.param} ({'; '.join(refusals)})")
-
-
-@pytest.fixture
-def make(do_without):
-    """The start of a command that runs a target in this environment, and installs nothing."""
-    if os.name != "posix" or not shutil.which("make"):
-        do_without("make, on Linux or macOS")
-    return ["make", f"VENV={sys.prefix}", "READY="]
 
 
 @pytest.fixture(scope="session")
