@@ -56,8 +56,10 @@ sphinx:
       - buttons
       - citations
       - decks
+      - exercise_links
       - explorers
       - keras_backend
+      - lab_previews
       - prose_tables
       - search
       - solutions

@@ -44,4 +44,6 @@ parts:
       - file: book/glossary
       - file: book/api
       - file: book/instructors
+      - file: book/plans
+      - file: book/project
       - file: book/references

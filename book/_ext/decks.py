@@ -1,4 +1,4 @@
-"""Publish the slides with the site, and point links to a deck's source at the built deck."""
+"""Publish the slides with the site, and point a link to a deck's or lab's source at its page."""
 
 import subprocess
 import sys
@@ -17,7 +17,7 @@ class DeckLinks(SphinxPostTransform):
 
     def run(self, **kwargs: Any) -> None:
         for link in list(self.document.findall(pending_xref)):
-            if not link["reftarget"].startswith("slides/"):
+            if not link["reftarget"].startswith(("slides/", "labs/")):
                 continue
             if self.app.builder.format == "html":
                 uri = relative_uri(link["refdoc"], f"{link['reftarget']}.html")

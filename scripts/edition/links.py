@@ -62,7 +62,8 @@ class Links:
         def resolved(link: re.Match[str]) -> str:
             if link["file"] == "references.bib":
                 return self._citation(link["words"], link["part"].split(","))
-            return _link(link["words"], self._page(link["file"].removesuffix(".md")))
+            anchor = f"#{link['part']}" if link["part"] and self.alone else ""
+            return _link(link["words"], self._page(link["file"].removesuffix(".md"), anchor))
 
         return _LINK.sub(resolved, text)
 

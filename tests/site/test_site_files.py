@@ -15,6 +15,7 @@ import yaml
 from bs4 import BeautifulSoup
 from edition.addresses import Addresses
 from edition.notebook import readers_notebook
+from lab_sources import LABS, tasks
 from markdown_it import MarkdownIt
 from pybtex.database import parse_file
 from site_build import build
@@ -36,7 +37,8 @@ def parsed(page):
 
 
 def test_every_internal_link_and_file_exists(site):
-    pages = [page for folder in (".", "book", "slides") for page in (site / folder).glob("*.html")]
+    folders = ".", "book", "labs", "slides"
+    pages = [page for folder in folders for page in (site / folder).glob("*.html")]
     assert len(pages) > 20
     broken = []
     for page in pages:
@@ -83,6 +85,16 @@ def test_a_page_links_each_term_once_and_to_where_a_download_would(site, source)
     notebook = readers_notebook(source, None, Addresses(baseurl="https://a.example"), alone=True)
     prose = "".join(cell.source for cell in notebook.cells)
     assert re.findall(r"https://a\.example/book/glossary\.html#(\S+) ", prose) == anchors
+
+
+@pytest.mark.parametrize("lab", LABS)
+def test_a_labs_preview_has_its_tasks_and_the_site_has_no_solution(site, lab):
+    shown = parsed(site / "labs" / f"{lab}.html").article.get_text()
+    assert re.findall(r"^Task (\d)\.", shown, re.MULTILINE) == list("123456")
+    solutions = "".join(task.split("SOLUTION")[1] for task in tasks(lab).values())
+    assert [line for line in solutions.splitlines() if len(line) > 35 and line in shown] == []
+    assert "Model answer" not in shown
+    assert [path.name for path in site.rglob(f"{lab}*")] == [f"{lab}.html"]
 
 
 def test_download_runs_in_an_empty_folder(site, tmp_path):

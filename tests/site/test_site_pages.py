@@ -5,6 +5,7 @@ import re
 import pairs
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from lab_sources import LABS
 from playwright.sync_api import expect
 
 SOURCES = sorted((pairs.ROOT / "book").glob("*.md"))
@@ -39,9 +40,9 @@ def serious_faults(page, **options):
     ]
 
 
-@pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
+@pytest.mark.parametrize("source", [*SOURCES, *LABS.values()], ids=lambda source: source.stem)
 def test_page_reads_well_on_a_phone_by_day_and_by_night(visit, source):
-    page = visit(f"book/{source.stem}.html", width=375)
+    page = visit(f"{source.parent.name}/{source.stem}.html", width=375)
     page.evaluate(UNFOLD)
     page.evaluate(SETTLE)
 
