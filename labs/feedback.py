@@ -86,7 +86,7 @@ def _explain_result(result: Any, wanted: Any, tolerance: float, hint: str) -> st
     if (np.isnan(numbers) & ~np.isnan(wanted)).any():
         return f"Your answer holds nan: look for a mean of no rows, or a missing value. {hint}"
     if np.array_equal(numbers, np.round(wanted, 2)) and _close(numbers, wanted, 0.005 + tolerance):
-        return "You have rounded too far. Do not round, or keep four decimal places."
+        return "You have rounded too far. Keep at least four decimal places."
     return hint or "Work this case on paper, and compare each step with your code."
 
 

@@ -40,10 +40,10 @@ def _html(source: Path) -> str:
 
 def previews(app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
     for source in sorted(Path(app.srcdir).glob("labs/lab*.md")):
-        body = _html(source)
+        page, body = f"labs/{source.stem}", _html(source)
         (title,) = re.findall(r"<h1>(.*?)</h1>", body)
-        context = {"title": title, "body": body, "has_maths_elements": 'class="math' in body}
-        yield f"labs/{source.stem}", context, "page.html"
+        app.env.domaindata["math"]["has_equations"][page] = True  # so that it gets MathJax
+        yield page, {"title": title, "body": body}, "page.html"
 
 
 def setup(app: Sphinx) -> None:
