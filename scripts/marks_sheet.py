@@ -7,7 +7,9 @@ was typed, and is never written over. No row or column is moved or removed.
 import csv
 import hashlib
 import io
+import re
 import shutil
+import unicodedata
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -52,8 +54,13 @@ def as_text(value: Any) -> str:
 
 
 def _plain(cell: str) -> str:
-    """Without what a spreadsheet changes when it saves."""
-    return " ".join(cell.removeprefix("'").split())
+    """Without what a spreadsheet, or another system's file names, would change."""
+    words = " ".join(unicodedata.normalize("NFC", cell).removeprefix("'").split())
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", words)
+
+
+def _headings(line: list[str]) -> list[str]:
+    return ["_".join(cell.lower().split()) for cell in line]
 
 
 def _seal(column: str, cell: str) -> str:
@@ -77,10 +84,8 @@ class Sheet:
         self._delimiter, self._lines, top = self._parse(text)
         header = self._lines[top]
         header += [""] * (max(map(len, self._lines)) - len(header))
-        names = [name.strip().lower() for name in header]
-        header += [column for column in self._columns if column not in names]
-        names = [name.strip().lower() for name in header]
-        self._place = {column: names.index(column) for column in self._columns}
+        header += [column for column in self._columns if column not in _headings(header)]
+        self._place = {column: _headings(header).index(column) for column in self._columns}
         self._rows = self._lines[top + 1 :]
         for row in self._rows:
             row += [""] * (len(header) - len(row))
@@ -98,7 +103,7 @@ class Sheet:
             except csv.Error as error:
                 damage = f"row {len(lines) + 1} is damaged, perhaps by a stray quote ({error})"
             for top, line in enumerate(lines):
-                names = {name.strip().lower() for name in line}
+                names = set(_headings(line))
                 if "file" in names and names & set(self._tasks):
                     if not damage:
                         return delimiter, lines, top
@@ -109,8 +114,8 @@ class Sheet:
         return {column: row[place] for column, place in self._place.items()}
 
     def _namesakes(self, name: str) -> list[list[str]]:
-        wanted = as_text(name).removeprefix("'").strip()
-        return [r for r in self._rows if r[self._place["file"]].removeprefix("'").strip() == wanted]
+        place = self._place["file"]
+        return [row for row in self._rows if _plain(row[place]) == _plain(as_text(name))]
 
     def _row_of(self, name: str, origin: Origin) -> list[str] | None:
         """Another notebook of the same name, from another folder, may be another student's."""

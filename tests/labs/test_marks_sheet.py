@@ -68,6 +68,14 @@ def test_a_typed_mark_stays_even_after_the_grader_has_agreed_with_it(path):
     assert rows(path)[0]["q2"] == "2"
 
 
+def test_a_cell_that_was_only_respelt_is_still_the_graders(path):
+    type_in(path, file="Zoe\u0308", total="2.0", q1="2,00", written='-1, "so"\r\nI say')
+    enter(path, "Zoë", 0, 1, RESUBMITTED, written="New words")
+    assert [(row["total"], row["q1"], row["written"]) for row in rows(path)] == [
+        ("1", "0", "New words")
+    ]
+
+
 def test_a_failure_to_grade_takes_no_marks_away(path):
     open_sheet(path).enter({"file": "Zoë", "status": "timed out", "note": "Slow."}, RESUBMITTED)
     (row,) = rows(path)
