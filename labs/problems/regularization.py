@@ -217,13 +217,12 @@ def choose_a_price(draw: Draw) -> Question:
     passes = kept > keep / 100
     require(soft_row < row, len(set(accuracy)) == 5, abs(kept - keep / 100) > 0.03)
     require(abs(share - 0.5) > 0.1, passes == draw.aim([True, False]))
-    verdict = "one of these prices meets both" if passes else "none of these prices meets both"
+    verdict = "a listed price meets both" if passes else "no listed price meets both"
     how = "flagging more of Group B" if share > 0.5 else "flagging fewer of Group A"
     advice = (
         f"I would take {prices[row]} forward, since a higher price only costs more accuracy."
         if passes
-        else "No listed price does better, so the office must relax a condition or find better "
-        "features."
+        else "The office must relax a condition or find better features."
     )
 
     read = Part(

@@ -77,7 +77,7 @@ def test_choose_a_price(paper):
         price[row],
         keeps[row] / 100,
         share,
-        f"{'one' if passes else 'none'} of these prices meets both",
+        f"{'a' if passes else 'no'} listed price meets both",
         "flagging more of Group B" if above(share, 0.5, 0.05) else "flagging fewer of Group A",
     ]
 
