@@ -142,7 +142,7 @@ def read_the_race(draw: Draw) -> Question:
     are percentages.
 
     {results}"""
-    return Question("Reading the race", 8, text, [front, cost, memo])
+    return Question("Reading the comparison", 8, text, [front, cost, memo])
 
 
 def best_with_parity(draw: Draw) -> Question:
