@@ -125,7 +125,7 @@ def merging_bins(draw: Draw) -> Question:
         {dec(floor)}.""",
         [Number("Lower bound", floor, within=0.001)],
         [
-            "Writes a merged bin's error as the weighted mean of the two, "
+            "Writes a merged bin's error from those of the two, as a sum or a weighted mean, "
             "and uses the triangle inequality.",
             "Merges down to one bin to get the lower bound.",
             "Its value.",
@@ -143,7 +143,10 @@ def merging_bins(draw: Draw) -> Question:
         f"""With four bins it is {sum(map(abs, excess))}/{total} = {dec(fine)}. There are three
         places to cut: {splits}. The lowest is {dec(best)}.""",
         [Number("Four bins", fine, within=0.001), Number("Best two bins", best, within=0.001)],
-        ["The ECE with four bins.", "The lowest with two, having tried all three cuts."],
+        [
+            "The ECE with four bins.",
+            "The lowest with two, by trying all three cuts or by reaching the bound from (a).",
+        ],
         "Trying only the cut in the middle.",
     )
     contract = Part(
@@ -153,17 +156,17 @@ def merging_bins(draw: Draw) -> Question:
         means for the people scored, and rewrite the clause.""",
         f"""Merging never raises the ECE, so two bins are the vendor's best choice. They give
         {dec(best)}, against a limit of {num(limit)}, so it {verdict}. Merging changes nobody's
-        score. In one bin the score is wrong by {num(100 * worst)} points, and with a thousand or
-        more in each bin that is not noise. The errors only cancel on paper. A better clause fixes
-        the bins before anyone sees the data, and asks for each group's table on fresh rows, with
-        its ECE beside its noise floor.""",
+        score. In the worst bin the score is wrong by {num(100 * worst)} points, and with a thousand
+        or more in each bin that is not noise. The errors only cancel on paper. A better clause
+        fixes the bins before anyone sees the data, and asks for each group's table on fresh rows,
+        with its ECE beside its noise floor.""",
         [Verdict("The vendor", verdict)],
         [
             f"Finds that the vendor {verdict}, by comparing the best ECE with the limit.",
             "Says that the score is miscalibrated however it is reported, "
             "and quotes a bin or the four-bin ECE.",
-            "Fixes the bins in advance, and adds a safeguard such as groups, "
-            "fresh rows or the noise floor.",
+            "Rewrites the clause so that the vendor cannot gain by its choice of bins, "
+            "such as by fixing them in advance.",
         ],
         "Asking for as many bins as possible. The ECE would then be mostly noise.",
     )
@@ -217,8 +220,9 @@ def nearly_equal(draw: Draw) -> Question:
     )
     contract = Part(
         PROOF,
-        f"""A contract asks for one PPV in both groups, one FNR of at most {num(most_missed)}, and
-        an FPR gap of size at most {num(limit)}. Find the lowest PPV that such a tool could have.
+        f"""A contract asks that both groups have the same PPV and the same FNR. It allows an FNR
+        of at most {num(most_missed)}, and an FPR gap of size at most {num(limit)}. Find the lowest
+        PPV that such a tool could have.
         Prove that no lower one will do, and that this one can occur. The vendor cannot get its PPV
         above {num(best_ppv)}. Does arithmetic rule the contract out?""",
         f"""Call the shared PPV $v$. Subtract the identity for A from that for B. The odds differ
@@ -297,6 +301,7 @@ def mend_and_measure(draw: Draw) -> Question:
         payment go unflagged. The old score overstated their risk, so the two aims agree here. I
         would recalibrate, if the group may be used."""
     )
+    always = 'One case does not prove "always".' if wider else 'This case disproves "always".'
     rows = draw.shuffled(
         (*key, level, int(person < k))
         for key in sizes
@@ -351,11 +356,11 @@ def mend_and_measure(draw: Draw) -> Question:
         words, say what happened here, and what the theorems do say. Advise the landlord, and
         name who gains or loses.""",
         f"""B's error goes from {dec(error_before)} to {dec(error_after)}, and the FPR gap from
-        {dec(before)} to {dec(after)}. So recalibration {verdict}. {advice} But "always" is wrong.
-        The identity says that with unequal base rates, an imperfect flag cannot have equal PPV,
-        FNR and FPR all at once. It does not say which way a repair moves one gap. The new score
-        also needs each tenant's group, and gives people with one old score different
-        answers.""",
+        {dec(before)} to {dec(after)}. So recalibration {verdict}. {advice} {always}
+        Chouldechova's identity says that with unequal base rates, PPV, FNR and FPR cannot all be
+        equal, so long as some flags are right and some are wrong. It does not say which way a
+        repair moves one gap. The new score also needs each tenant's group, and gives people with
+        one old score different answers.""",
         [Verdict("Recalibration", verdict)],
         [
             f"Says that recalibration mends B's score and {verdict}, with the numbers.",

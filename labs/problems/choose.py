@@ -72,7 +72,8 @@ def read_the_race(draw: Draw) -> Question:
     losers = "; ".join(f"{name} is beaten by {listed(by)}" for name, by in beaten.items() if by)
     front = Part(
         CALCULATION,
-        "Which of the five methods are on the frontier of accuracy and the size of the gap?",
+        """Find each method's gap. Which of the five are on the frontier of accuracy and the size
+        of the gap?""",
         f"""In the table's order, the gaps are {decs((m.gap for m in field), 1)} points. On both
         counts, {losers}. That leaves {frontier}.""",
         [Verdict("On the frontier", frontier)],
@@ -110,21 +111,38 @@ def read_the_race(draw: Draw) -> Question:
         if fit
         else "The board must relax a condition, or do without a model."
     )
+    unbanned = max(
+        (m for m in field if m.gap < limit and m.accuracy > nobody + least),
+        key=lambda m: m.accuracy,
+        default=None,
+    )
+    if unbanned is None:
+        bans = "The bans cost nothing here, since neither banned method meets both limits."
+    elif unbanned.name == choice:
+        bans = "The bans cost no accuracy here, since the board would choose the same without them."
+    else:
+        price = (
+            f"{dec(unbanned.accuracy - max(m.accuracy for m in fit), 1)} points of accuracy"
+            if fit
+            else "the board every method that meets its limits"
+        )
+        bans = f"""Without the bans the board would choose "{unbanned.name}", with a gap of
+        {dec(unbanned.gap, 1)} points and an accuracy of {dec(unbanned.accuracy, 1)}%. So they cost
+        {price}. Whether they are worth that is a value judgement."""
     memo = Part(
         JUDGEMENT,
-        f"""The board forbids lots, and any use of the group when deciding. It wants a gap of at
-        most {limit} points, and a lead over "always no" of at least {least} points. Within that,
-        it wants the highest accuracy. In about 120 words, recommend a method or none. Say what
-        its two bans cost, and what you would check before anyone acts.""",
+        f"""The board bans drawing lots, and any use of the group when deciding. It wants a gap of
+        at most {limit} points, and a lead over "always no" of at least {least} points. Within
+        that, it wants the highest accuracy. In about 120 words, say which methods the bans rule
+        out and why, and recommend a method or none. Say what the bans cost, and what you would
+        check before anyone acts.""",
         f"""Group thresholds use the group and the constraint draws lots, so both are out. The
         plain gap of {dec(plain.gap, 1)} points is too large. {checks} So my answer is: {choice}.
-        {advice} The bans rule out group thresholds, which have a gap of {dec(thresholds.gap, 1)}
-        points at an accuracy of {dec(thresholds.accuracy, 1)}%. Whether the bans are worth that
-        is a value judgement. The table is one split with no intervals, so I would repeat it, and
+        {advice} {bans} The table is one split with no intervals, so I would repeat it, and
         ask whether the label is sound and a flag can be contested.""",
         [Verdict("The board's conditions select", choice)],
         [
-            "Strikes out group thresholds and the constraint, each for the right reason.",
+            "Strikes out group thresholds and the constraint, each by a ban that it breaks.",
             f"Applies both limits to the rest, and reaches: {choice}.",
             "Uses the table to say what a banned method would have offered, "
             "or that it offers no gain.",
@@ -204,7 +222,8 @@ def best_with_parity(draw: Draw) -> Question:
     )
     cost = Part(
         CALCULATION,
-        "Find that rule's accuracy. Is its way of closing the gap levelling down?",
+        """Find that rule's accuracy. Against the most accurate rule of (a), does it close the gap
+        by levelling down?""",
         f"""Against the best rule of (a), it flags {who}. Its accuracy is {dec(free, 4)} −
         {num(per_point)} × ({num(top_b)} − {num(top_a)}) = {dec(best)}. A flag is a harm, and
         Group A was better off, so this {verdict}.""",
@@ -293,9 +312,10 @@ def audit_a_file(draw: Draw) -> Question:
     audit = Part(
         CALCULATION,
         f"""Compare each region's approval rate with the North's. Give the gap, its interval and
-        the verdict. Use `faircode.gap_findings`, with `metrics="selection_rate"`,
-        `reference="North"` and `tolerance={num(tolerance)}`, and leave its other settings alone.
-        A selection rate ignores the outcome, so pass the decisions in its place too.""",
+        the verdict. Use `faircode.gap_findings`. Its first two arguments are the outcomes and the
+        decisions. A selection rate ignores the outcomes, so pass `approved` as both. Pass the
+        regions as `sensitive_features`, with `metrics="selection_rate"`, `reference="North"` and
+        `tolerance={num(tolerance)}`, and leave its other settings alone.""",
         f"""The North approved {counts["North"][0]} of {n}. The intervals combine exact binomial
         limits, and hold for all three comparisons at once.
 

@@ -63,7 +63,7 @@ def where_the_penalty_goes(draw: Draw) -> Question:
         CALCULATION,
         """One more regression, which does not use `pay`, accounts exactly for the change in the
         coefficient of `travel`. Run it, give its coefficient of `travel`, and show that it
-        does.""",
+        accounts for the change.""",
         f"""Regress `woman` on `skill` and `travel`. The coefficient of `travel` is
         $\\delta$, here {dec(delta)}. Then $\\beta + \\delta\\gamma$ is {dec(full, 4)} +
         {term(delta, 5)} × {term(gamma, 4)} = {dec(blind)}, the unaware coefficient.""",
@@ -171,13 +171,14 @@ def a_yes_or_no_proxy(draw: Draw) -> Question:
         JUDGEMENT,
         """A manager says, "The unaware coefficient is what we pay for working from home. It has
         nothing to do with sex, so we can set offers by it." In about 100 words, say how far it
-        misleads, who would lose by it, and what averaging would leave undecided.""",
+        misleads, who would be offered less than under the averaged model, and what averaging
+        would leave undecided.""",
         f"""The coefficient of {dec(blind, 2)} {verdict}. Among people of one sex, the figure is
         {num(beta)}: a home worker {replies[verdict]}. The rest is the penalty on women, passed on
-        because more of the home workers are women. Against the averaged model, every home worker
-        loses {dec(-at_home, 2)} thousand. That is {women_home} women, and {men_home} men too.
-        Averaging removes the proxy effect. It cannot say whether the place of work ought to
-        affect pay at all, which is a value judgement.""",
+        because women are a larger share of the staff at home than in the office. Against the
+        averaged model, every home worker loses {dec(-at_home, 2)} thousand. That is
+        {women_home} women, and {men_home} men too. Averaging removes the proxy effect. It cannot
+        say whether the place of work ought to affect pay at all, which is a value judgement.""",
         [Verdict("The unaware coefficient", verdict)],
         [
             f"Compares the two coefficients, and sees that the unaware one {verdict}.",
@@ -278,8 +279,8 @@ def three_weightings(draw: Draw) -> Question:
 
     $$z = {num(base)} {plus(hours)} x {plus(sex)} s {plus(age)} a {plus(both)} sa.$$
 
-    Here $x$ is years in work, $s$ is 1 for a woman, and $a$ is 1 for an older person. Both are
-    otherwise 0. An applicant has $x = {x}$. These are the numbers of training rows.
+    Here $x$ is years in work, $s$ is 1 for a woman and 0 for a man, and $a$ is 1 for an older
+    person and 0 for a younger. An applicant has $x = {x}$. These are the numbers of training rows.
 
     {table(["Combination", "Rows"], zip(names, counts, strict=True))}"""
     return Question("Three weightings and a shortcut", 5, text, [each, averages, once])
@@ -370,7 +371,7 @@ def who_comes_first(draw: Draw) -> Question:
         ],
         [
             "Both winners.",
-            "Grants the first claim, and denies the second because weights can change the order.",
+            "Denies that the choice is a detail, because weights can change the order.",
             "Proposes a way to choose that is open or fixed in advance, with a reason.",
         ],
         "Calling population weights neutral because they come from the data.",

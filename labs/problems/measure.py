@@ -301,8 +301,8 @@ def at_the_intersection(draw: Draw) -> Question:
     )
     jointly = Part(
         CALCULATION,
-        """Which of the four intersections has the lowest TPR? Find its TPR gap from older men,
-        with Newcombe's 95% interval, which is the one that `faircode.group_gaps` gives.""",
+        """Which of the four intersections has the lowest TPR? Find its TPR minus that of older
+        men, with Newcombe's 95% interval, which is the one that `faircode.group_gaps` gives.""",
         f"""{rates}
 
         The lowest is that of {names[worst]}. Their gap is {found[worst]}/{able[worst]} −
@@ -320,9 +320,10 @@ def at_the_intersection(draw: Draw) -> Question:
     reply = Part(
         JUDGEMENT,
         """The firm reports only your answers to (a), and says that able applicants have the same
-        chance whatever their sex and age. In about 100 words, say whether it may, what you would
-        report, and whether it matters that you chose the group after seeing the rates.""",
-        f"""It may not. Gaps of {dec(by_sex)} and {dec(by_age)} are averages, in which one
+        chance whatever their sex and age. In about 100 words, say whether (a) is enough for that
+        claim, what your interval in (b) shows, and whether it matters that you chose the group
+        after seeing the rates.""",
+        f"""It is not enough. Gaps of {dec(by_sex)} and {dec(by_age)} are averages, in which one
         intersection can offset another. For {names[worst]}, the gap is {dec(gap)} ({dec(low)} to
         {dec(high)}), so {verdict}. {advice} I picked the lowest of several rates, so the gap is
         likely to be overstated, and the interval misses more often than one time in twenty. I

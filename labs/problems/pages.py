@@ -21,8 +21,9 @@ calculator and Python. All the people, organisations and data here are made up.
 
 Show your working, or hand in your code. Take the printed numbers as exact, and do not round until
 the end. Give three decimal places, unless an answer is exact or you are told otherwise. A gap is
-Group B minus Group A, unless the question names other groups. A judgement is marked for its
-reasons and its use of your numbers, and not for its side."""
+Group B minus Group A, unless the question names other groups. A judgement must read your
+numbers rightly, and quote them. Where they leave a choice, it is marked for its reasons, and not
+for its side."""
 
 FOR_INSTRUCTORS = """**Keep this key from students.** Its seed gives the keys to all seven sets:
 
@@ -39,7 +40,8 @@ so supervise the work if the marks must count.
 **Marking.** Each line of a scheme is one mark, given whole or not at all. A number earns its mark
 if it is in the stated range and has working or code behind it. Deduct for a slip once, and
 give later marks for right reasoning from the wrong number. Any valid proof earns the marks for
-proof. A judgement may take either side, and need not match the model answer or its length."""
+proof. Where the numbers leave a choice, a judgement may take either side. It need not match the
+model answer in its words or its length."""
 
 
 def _maths(tex: str, options: dict[str, Any]) -> str:

@@ -220,9 +220,10 @@ def choose_a_price(draw: Draw) -> Question:
     verdict = "a listed price meets both" if passes else "no listed price meets both"
     how = "flagging more of Group B" if share > 0.5 else "flagging fewer of Group A"
     advice = (
-        f"I would take {prices[row]} forward, since a higher price only costs more accuracy."
+        f"I would take {prices[row]} forward, as the most accurate of those that pass."
         if passes
-        else "The office must relax a condition or find better features."
+        else f"""I would try prices between {prices[row - 1]} and {prices[row]}. If none passes, the
+        office must relax a condition or find better features."""
     )
 
     read = Part(
@@ -251,7 +252,8 @@ def choose_a_price(draw: Draw) -> Question:
         JUDGEMENT,
         """A colleague would take the lowest price at which the soft gap is within the office's
         limit. In about 120 words, answer her, and say whether any listed price meets both
-        conditions. Say who bears the change, and what you would measure before deciding.""",
+        conditions. Say who loses as the price rises, and what you would measure before
+        deciding.""",
         f"""Her rule picks {prices[soft_row]}, where the decision gap is still
         {dec(gaps[soft_row], 1)} points. People receive decisions, so that is the gap to judge.
         The first price to meet the limit keeps {dec(100 * kept, 0)}% of the lead, against the
@@ -260,10 +262,9 @@ def choose_a_price(draw: Draw) -> Question:
         each group's false positive rate, and an interval for the gap.""",
         [Verdict("On the two conditions", verdict), Verdict("The gap narrows mostly by", how)],
         [
-            "Rejects the soft gap, and quotes the decision gap at the colleague's price.",
-            f"Finds that {verdict}, and gives advice that follows.",
-            "Says that more of Group B and fewer of Group A are flagged, "
-            "and that a flag is a harm.",
+            "Rejects the soft gap, since the decision gap at her price is beyond the limit.",
+            f"Finds that {verdict}.",
+            "Says that Group B bears a cost, since more of its claims are flagged.",
             "Asks for something that could change the advice, such as error rates or intervals.",
         ],
         "Assuming that a narrower gap must help Group B. Advice against parity itself is no error.",

@@ -87,12 +87,13 @@ def pay_to_find_out(draw: Draw) -> Question:
         "Charging the fee only when a loan follows. "
         "Leaving a loss from default in the worth of a check.",
     )
+    turned = " The gap also changes sign, so the other group is now ahead." * (before * after < 0)
     checked = Part(
         CALCULATION,
-        "Find the TPR gap under that rule. Does the check narrow the gap, or widen it?",
+        "Find the TPR gap under that rule. Judged by its size, does the gap narrow or widen?",
         f"""Everyone who would repay now gets a loan, unless their chance is below {dec(low)}. The
         gap is {after_sum} = {dec(after)}. It was {dec(before)}, so the check {verdict}. Both
-        groups' rates rise.""",
+        groups' rates rise.{turned}""",
         [Number("New TPR gap", after), Verdict("The check", verdict)],
         ["The new gap.", "The comparison of the two gaps' sizes."],
         "Counting those who are checked as refused.",
@@ -158,10 +159,10 @@ def hidden_cases(draw: Draw) -> Question:
     unscaled = (found + new_picked) / (cases + new_picked + new_passed) - tpr_a
     second = Part(
         CALCULATION,
-        f"""The clinic gives a sure test to random samples of Group B's recorded negatives. It
-        finds the illness in {new_picked} of {sample_picked} who were picked, and in {new_passed}
-        of {sample_passed} who were not. Scale each sample up to the people that it was drawn from,
-        and estimate the true gap.""",
+        f"""The clinic gets a second label, from a test that is never wrong, for random samples of
+        Group B's recorded negatives. It finds the illness in {new_picked} of {sample_picked} who
+        were picked, and in {new_passed} of {sample_passed} who were not. Scale each sample up to
+        the people that it was drawn from, and estimate the true gap.""",
         f"""The hidden cases come to {picked} × {new_picked}/{sample_picked} = {hidden_picked}
         among the picked, and {passed} × {new_passed}/{sample_passed} = {hidden_passed} among the
         rest. The gap is ({found} + {hidden_picked}) / ({cases} + {hidden_picked} +
@@ -295,15 +296,15 @@ def had_she_been_a_man(draw: Draw) -> Question:
         [Number("Rejected paths switched", path, 2), Verdict("The scores show that", verdict)],
         [
             "The score with only the rejected paths switched.",
-            f"Compares both counterfactual scores with the bar: {verdict}.",
+            f"Compares with the bar each score that the verdict needs: {verdict}.",
             "Argues either way from how projects come about, "
             "and does not claim that the data settle it.",
         ],
         "Answering from the change of column alone.",
     )
-    text = f"""A made-up firm scores its staff for promotion, from their project work $P$ and a
-    manager's rating $R$. Here $s$ is 1 for a woman and 0 for a man. Each person has a background,
-    $U$ and $V$, that sex does not affect. The true equations are
+    text = f"""A made-up firm scores its staff for promotion, from the size $P$ of the projects
+    that they work on and a manager's rating $R$. Here $s$ is 1 for a woman and 0 for a man. Each
+    person has a background, $U$ and $V$, that sex does not affect. The true equations are
 
     $$P = U {plus(on_projects)} s,$$
 
@@ -379,14 +380,14 @@ def search_and_confirm(draw: Draw) -> Question:
         """How many groups can be described by one, two or three of the attributes? On the `search`
         rows, find the one whose $z$ is largest in size. Give its $z$ and its mean error.""",
         f"""Each attribute takes one of two values or is left out, and we do not count everyone as
-        a group. That makes 3 × 3 × 3 − 1 = 26. The worst is: {name}. {first} The next has a $z$ of
-        size {dec(next_z, 2)}.""",
+        a group. That makes 3 × 3 × 3 − 1 = 26. The search picks: {name}. {first} The next has a
+        $z$ of size {dec(next_z, 2)}.""",
         [
-            Verdict("Worst group", name),
+            Verdict("Group picked", name),
             Number("Search, $z$", z, 2),
             Number("Search, mean error", error),
         ],
-        ["Searches all 26 groups.", "The worst group.", "Its $z$ and mean error."],
+        ["Counts 26 groups.", "The group whose $z$ is largest in size.", "Its $z$ and mean error."],
         "Searching only the eight smallest groups. Ranking by the error, or by $z$ with its sign.",
     )
     confirm = Part(

@@ -25,10 +25,10 @@ T_POINT = 2.07  # the 97.5% point of Student's t, with 2 × 12 − 2 degrees of 
 def count_the_names(draw: Draw) -> Question:
     replies = {
         "no gap is shown": """The interval by names holds zero, so these names may differ by their
-        quirks alone. That does not clear the screener, since it holds sizeable gaps too.""",
+        quirks alone. It holds sizeable gaps too, so it does not clear the screener.""",
         "there is a gap, but rare names may explain it": """The interval by names leaves out zero.
-        But list B does about as well as the rare names that suggest Group A, so we cannot say
-        that the screener reads the group. The harm to people with those names is real either
+        But the one against the rare names that suggest Group A holds zero, so we cannot tell
+        whether the screener reads the group. The harm to people with those names is real either
         way.""",
         "there is a gap, even against rare names": """Both intervals by names leave out zero, so
         rarity alone does not explain the gap. The lists may still differ in other ways, such as
@@ -108,7 +108,7 @@ def count_the_names(draw: Draw) -> Question:
         JUDGEMENT,
         """A reporter has seen (a), and writes that "the screener is proved to mark people down for
         belonging to Group B". In about 120 words, say which standard error is the right one, what
-        the experiment shows, and what you would test next.""",
+        the experiment shows, what it leaves open, and what you would test next.""",
         f"""The claim is about names like these in general, so the name is the sampling unit. The
         honest standard error is {dec(error, 2)}, and not {dec(naive, 2)}. The intervals are
         {dec(low, 2)} to {dec(high, 2)} against list A, and {dec(other_low, 2)} to
@@ -161,8 +161,8 @@ def a_year_later(draw: Draw) -> Question:
 
     curve = Part(
         CALCULATION,
-        "Find the mean change in score for a borrower in each band. "
-        "At what loan rate does Group B's outcome curve peak?",
+        """Find the mean change in score for a borrower in each band. The loan rate is the share of
+        a group who get loans. At what loan rate does Group B's outcome curve peak?""",
         f"""A loan at the chance $p$ changes a score by ${up} p - {down} (1 - p)$ on average. For
         the four bands that is {decs(changes, 2)}. It is positive above {down} / ({up} + {down}) =
         {dec(own)}, so the curve peaks when the top two bands have loans. That is a rate of
@@ -197,8 +197,8 @@ def a_year_later(draw: Draw) -> Question:
         100 words, say what it does here, who within the group gains and loses, and whether these
         figures should settle the matter.""",
         f"""Parity changes the mean by {dec(parity, 2)} points, against {dec(profit, 2)} under
-        profit. So it {verdict}. {replies[verdict]} More loans need not help. Those in band 2 gain
-        on average, and those below it lose. Of all who borrow under parity,
+        profit. So it {verdict}. {replies[verdict]} More loans do not always help. Borrowers in
+        band 2 gain on average, and those in lower bands lose. Of all who borrow under parity,
         {dec(100 * defaults, 0)}% default. But the points are assumed, and a score is not a life. A
         loan may be worth its risk to the borrower, and the bank could lend smaller sums. How to
         weigh that is a value judgement.""",
@@ -257,8 +257,8 @@ def price_of_exploring(draw: Draw) -> Question:
         CALCULATION,
         f"""The lender is sure that $r$ is at most {num(most)}. Find the least $e$ that keeps the
         standard deviation of $\\hat r$ at or below {num(target)}, for every such $r$. It allows
-        {cost} as the cost of each loan by lot, and has {budget} to spend. Is that enough for the
-        expected number of loans?""",
+        {cost} as the cost of each loan by lot, and has {budget} to spend. Find the expected cost
+        at that $e$. Is the budget enough?""",
         f"""The variance rises with $r$, so take the largest. We need
         ${num(most)} (1 - e) \\le {num(refused * target**2)} e$, since {refused} × {num(target)}² =
         {num(refused * target**2)}. The least $e$ is {num(most)} / ({num(most)} +
@@ -275,7 +275,7 @@ def price_of_exploring(draw: Draw) -> Question:
             Verdict("For this plan", verdict),
         ],
         [
-            "Takes the largest $r$ as the worst case, and says why.",
+            "Takes the largest $r$ as the worst case.",
             "The least $e$.",
             "The expected cost.",
             "The verdict.",
@@ -335,8 +335,9 @@ def ratios_and_alternatives(draw: Draw) -> Question:
 
     audit = Part(
         CALCULATION,
-        """Find the impact ratios of groups B, C and D. As in chapter 16, a group with under 2% of
-        the rows is shown, but is never the reference. Nor are those of unknown group.""",
+        """Which group is the reference, and why? Find the impact ratios of groups B, C and D. As
+        in chapter 16, a group with under 2% of the rows is shown, but is never the reference. Nor
+        is the row marked Unknown.""",
         f"""Group D has the highest rate, but only {sizes["D"]} of the {everyone} rows, which is
         under 2%. So the reference is Group A, at {chosen["A"]}/{sizes["A"]} = {dec(rate["A"], 4)}.
         The rates of B, C and D are {decs((rate[g] for g in ratio), 4)}, and their ratios are
@@ -387,11 +388,13 @@ def ratios_and_alternatives(draw: Draw) -> Question:
 
         {search}
 
-        Write about 150 words for the firm's lawyer. Say what (a) and (b) show, which model the
-        rule picks, whether its gain holds up, and what the arithmetic cannot decide.""",
-        f"""Group B's ratio is {dec(ratio["B"], 2)}: {verdict}. {replies[verdict]} The rule asks
-        whether a gap is large, and the test whether it is there. Model {order.index(2) + 1} has
-        the best ratio, but costs {num(costs[2])} points of accuracy. So our rule picks {model}.
+        Write about 150 words for the firm's lawyer. Say what the ratio and the test each tell you
+        about Group B, which model the firm's rule picks, whether its gain holds up, and what the
+        arithmetic cannot decide.""",
+        f"""Group B's ratio is {dec(ratio["B"], 2)}: {verdict}. {replies[verdict]} The ratio
+        says how large a gap is, and the test whether chance could explain it. Model
+        {order.index(2) + 1} has the best ratio, but costs {dec(costs[2], 1)} points of accuracy.
+        So our rule picks {model}.
         Its gain is {dec(fresh[1], 2)} ± {num(margin)}, so it {gain}.
         {advice}
         We do not know the group of {sizes["Unknown"]} applicants. The figures cannot say whether

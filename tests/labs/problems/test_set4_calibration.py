@@ -83,5 +83,6 @@ def test_mend_and_measure(paper):
     )
     paper.says("More of Group B who would have paid", when=after > before)
     paper.says("overstated their risk", when=errors[0] < 0)
+    paper.says("This case disproves", when=abs(after) < abs(before))
     verdict = f"{'widens' if above(abs(after), abs(before), 0.05) else 'narrows'} the FPR gap"
     return [*b.predict(np.unique(old)), *errors, before, after, verdict]

@@ -27,6 +27,13 @@ def test_read_the_race(paper):
     ]
     paper.says("must relax a condition", when=not allowed)
     choice = names[allowed[-1]] if allowed else "none of them"
+    unbanned = [i for i in accuracy.argsort() if gap[i] < limit and lead[i] > least]
+    costly = unbanned[-1:] != allowed[-1:]
+    paper.says("Without the bans", when=costly)
+    paper.says("neither banned method meets", when=not unbanned)
+    if costly and allowed:
+        lost = accuracy[unbanned[-1]] - accuracy[allowed[-1]]
+        paper.says(f"they cost {lost:.1f} points", when=True)
     assert a[0] < a[1] < b[1] < b[0]
     return [frontier, 1 - lead[1] / lead[0], (a[1] - a[0]) / (gap[0] - gap[1]), choice]
 

@@ -28,6 +28,7 @@ def test_pay_to_find_out(paper):
     grid = np.linspace(0, 1, 98)[1:-1] + 1e-7
     assert (worth(grid).argmax(axis=0) == np.select([grid < low, grid > high], [0, 1], 2)).all()
     before, after = tpr_gap(worth(chances)[:2]), tpr_gap(worth(chances))
+    paper.says("changes sign", when=before * after < 0)
     verdict = f"{'widens' if above(abs(after), abs(before), 0.01) else 'narrows'} the gap"
     return [even, before, low, high, after, verdict]
 
