@@ -11,6 +11,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -37,19 +38,29 @@ def submissions(folder: Path) -> Iterator[Path]:
         yield from (list(submissions(path)) or [path]) if path.is_dir() else [path]
 
 
+def _lab_of(notebook: NotebookNode) -> str | None:
+    """As its metadata says. Cells that were pasted into a new notebook still name their checks."""
+    code = "".join(str(cell.get("source")) for cell in notebook.cells)
+    checks = {lab: sum(f'"{question}"' in code for question in tasks(lab)) for lab in LABS}
+    likeliest = max(checks, key=lambda lab: checks[lab]) if any(checks.values()) else None
+    return notebook.metadata.get("otter", {}).get("assignment_name") or likeliest
+
+
 def read_submission(path: Path, lab: str) -> NotebookNode:
     if path.is_dir():
         raise NotGraded("not a notebook", "The folder is empty.")
     if path.suffix.lower() != ".ipynb":
         raise NotGraded("not a notebook", "Only .ipynb files are graded. Unpack any archive.")
     try:
-        notebook = nbformat.reads(path.read_text(encoding="utf-8-sig"), as_version=4)
-        found = notebook.metadata.get("otter", {}).get("assignment_name")
+        with warnings.catch_warnings(action="ignore"):  # some editors save no ids for cells
+            notebook = nbformat.reads(path.read_text(encoding="utf-8-sig"), as_version=4)
+        found = _lab_of(notebook)
     except Exception as error:  # nbformat raises many kinds, depending on the damage
         raise NotGraded("unreadable", f"{type(error).__name__}: {error}") from None
     if found != lab:
         what = f"is {found}" if found else "was not made from a lab's notebook"
         raise NotGraded("wrong lab", f"This {what}.")
+    notebook.metadata["otter"] = {"assignment_name": lab}
     # The student's own kernel may have a name that this machine does not know.
     notebook.metadata["kernelspec"] = {"name": "python3", "display_name": "Python 3"}
     return notebook
@@ -80,7 +91,10 @@ def run_otter(notebook: NotebookNode, autograder: Path, timeout: float) -> dict[
             try:
                 process.communicate(timeout=timeout)
             except subprocess.TimeoutExpired:
-                note = f"Stopped after {timeout:g} seconds, at: {progress.read_text('utf-8')}"
+                note = (
+                    "If it is slow, raise TIMEOUT. If it loops, delete that code and grade again. "
+                    f"Stopped after {timeout:g} seconds, at: {progress.read_text('utf-8')}"
+                )
                 raise NotGraded("timed out", note) from None
             finally:
                 _stop(process)
@@ -113,7 +127,7 @@ def grade(path: Path, lab: str, built: Path, timeout: float) -> dict[str, Any]:
     row |= found["marks"] | {"total": sum(found["marks"].values()), "possible": found["possible"]}
     notes, errors = found["allowances"], found["errors"]
     if errors:
-        notes.insert(0, f"Cells that raised: {len(errors)}. The first: {errors[0]}")
+        notes = [f"Cells that raised: {len(errors)}. The first: {errors[0]}", *errors[1:], *notes]
     status = "graded with errors" if errors else "graded"
     return row | {
         "status": status,
@@ -144,6 +158,7 @@ def grade_folder(lab: str, folder: Path, sheet: Sheet, timeout: float) -> None:
             content = path.read_bytes() if path.is_file() and os.access(path, os.R_OK) else b""
             origin = Origin(digest(str(folder.resolve())), digest(content), checks)
             if sheet.is_up_to_date(name, origin):
+                sheet.follow(name, origin)
                 report = ["graded already"]
             else:
                 row = {"file": name} | grade(path, lab, Path(scratch), timeout)

@@ -24,6 +24,7 @@ STATUSES = [
     "not a notebook",
 ]
 _LONGEST_TEXT = 30_000  # a cell in Excel holds 32,767 characters
+_NEW_NOTEBOOK = "The notebook has changed, so look again at any mark of your own."
 
 
 class SheetError(Exception):
@@ -114,8 +115,13 @@ class Sheet:
         return {column: row[place] for column, place in self._place.items()}
 
     def _namesakes(self, name: str) -> list[list[str]]:
-        place = self._place["file"]
-        return [row for row in self._rows if _plain(row[place]) == _plain(as_text(name))]
+        """The record still knows a file whose name has been typed over."""
+        seal, file, record = (
+            _seal("file", as_text(name)),
+            self._place["file"],
+            self._place["record"],
+        )
+        return [r for r in self._rows if seal in [_seal("file", r[file]), *r[record].split()]]
 
     def _row_of(self, name: str, origin: Origin) -> list[str] | None:
         """Another notebook of the same name, from another folder, may be another student's."""
@@ -133,6 +139,15 @@ class Sheet:
         has_marks = all(cells[column].strip() for column in ["total", *self._tasks])
         return is_same and has_marks and cells["status"] == "graded"
 
+    def follow(self, name: str, origin: Origin) -> None:
+        """Note that a graded notebook has moved, or its next version would seem a stranger's."""
+        self._read()
+        if row := self._row_of(name, origin):
+            folder, *rest = row[self._place["record"]].split() or [origin.folder]
+            if folder != origin.folder:
+                row[self._place["record"]] = " ".join([origin.folder, *rest])
+                self._write()
+
     def enter(self, result: dict[str, Any], origin: Origin) -> list[str]:
         """Save one submission's result. Return what the instructor should look at."""
         self._read()
@@ -149,7 +164,8 @@ class Sheet:
             changes.append(f"The earlier marks stand. Now {new['status']}: {new['note']}")
         else:
             changes += self._merge(row, old, new, origin)
-        changes = [change for change in changes if _plain(change) not in _plain(old["changes"])]
+        if _NEW_NOTEBOOK not in changes:  # or each run would say the same things again
+            changes = [change for change in changes if _plain(change) not in _plain(old["changes"])]
         row[self._place["changes"]] = "\n".join(filter(None, [old["changes"], *changes]))
         if self._lines != before:
             self._write()
@@ -160,7 +176,7 @@ class Sheet:
     ) -> list[str]:
         record, changes, seals = old["record"].split(), [], []
         if record and origin.notebook not in record[1:2]:
-            changes.append("The notebook has changed, so look again at any mark of your own.")
+            changes.append(_NEW_NOTEBOOK)
         for column, value in new.items():
             was, is_mark = old[column], column in ["total", *self._tasks]
             differs = _plain(was) != _plain(value)
@@ -171,6 +187,8 @@ class Sheet:
                 seals += [_seal(column, value)] if value else []
                 if differs and is_mark and was.strip():
                     changes.append(f"{column} was {was}.")
+            elif column == "file":
+                seals.append(_seal(column, value))
             elif differs and value:
                 found = value if is_mark else "other text"
                 changes.append(f"{column} is kept as it stood; the grader now has {found}.")

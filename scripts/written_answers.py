@@ -1,5 +1,6 @@
 """Find what a student wrote in words, in all and under each question."""
 
+import ast
 import hashlib
 import re
 from difflib import SequenceMatcher
@@ -16,34 +17,48 @@ def _text(cell: NotebookNode) -> str:
     return str(cell.get("source", "")).strip()
 
 
-def _is_own_text(cell: NotebookNode, handed_out: set[str]) -> bool:
-    """Neither in today's notebook, nor in an earlier release's."""
-    digest = hashlib.sha256(_text(cell).encode(errors="replace")).hexdigest()
-    return _text(cell) not in {*handed_out, ""} and digest not in _EARLIER_CELLS
+def _was_handed_out(text: str, original: NotebookNode) -> bool:
+    """In today's notebook, or in an earlier release's."""
+    digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()
+    return digest in _EARLIER_CELLS or any(text == _text(cell) for cell in original.cells)
+
+
+def _is_words(cell: NotebookNode) -> bool:
+    """Some answer in a code cell: in comments, in quotes, or as it comes."""
+    if cell.get("cell_type") != "code":
+        return True
+    try:
+        statements = ast.parse(_text(cell)).body
+    except (SyntaxError, ValueError):
+        return not re.search(r"^(def |import |[%!]|\w+ = )", _text(cell), re.MULTILINE)
+    return all(isinstance(s, ast.Expr) and isinstance(s.value, ast.Constant) for s in statements)
+
+
+def _question(asked: str, prompts: dict[str, str], last: str) -> str:
+    """By its words, since a question may be deleted; but if they are gone, the next in turn."""
+    names = list(prompts)
+    alike = {q: SequenceMatcher(None, prompts[q].split(), asked.split()).ratio() for q in names}
+    kept = [q for q in names if prompts[q] in asked or alike[q] > 0.5]
+    return [*kept, *names[names.index(last) + 1 if last else 0 :], last][0]
 
 
 def written(
     notebook: NotebookNode, original: NotebookNode, prompts: dict[str, str]
 ) -> dict[str, str]:
     """``written``, which is all of the student's prose, and ``written_NAME`` for each prompt."""
-    handed_out = {_text(cell) for cell in original.cells}
-    prose, question = [], None
-    answers: dict[str, list[str]] = {name: [] for name in prompts}
+    found: dict[str, list[str]] = {"written": []} | {f"written_{name}": [] for name in prompts}
+    question, is_open = "", False
     for cell in notebook.cells:
-        text, is_own = _text(cell), _is_own_text(cell, handed_out)
-        if _END in text:
-            question = None
-        if _BEGIN in text:  # by its words and not its place, since a question may be deleted
-            asked = text.partition(_BEGIN)[2].split()
-            question = max(
-                prompts, key=lambda q: SequenceMatcher(None, prompts[q].split(), asked).ratio()
-            )
-            text = text.partition(_BEGIN)[2].replace(prompts[question], "")
-        if is_own and cell.get("cell_type") != "code":
-            prose.append(_text(cell))
-        if is_own and question:  # code too: some answer in comments
-            answers[question].append(_PLACEHOLDER.sub("", text).strip())
-    columns = {f"written_{name}": texts for name, texts in answers.items()}
-    return {
-        name: "\n\n".join(texts).strip() for name, texts in ({"written": prose} | columns).items()
-    }
+        text = _text(cell)
+        is_ours = _was_handed_out(text, original)
+        if _BEGIN in text:
+            text = text.partition(_BEGIN)[2]
+            question, is_open = _question(text, prompts, question), True
+            text = text.replace(prompts[question], "")
+        elif _END in text or (is_ours and not _PLACEHOLDER.match(text)):
+            is_open = False
+        if text and not is_ours and _is_words(cell):
+            found["written"].append(_text(cell))
+            if is_open:
+                found[f"written_{question}"].append(_PLACEHOLDER.sub("", text).strip())
+    return {column: "\n\n".join(texts).strip() for column, texts in found.items()}

@@ -15,24 +15,25 @@ from otter.test_files import GradingResults
 
 # Found afresh each time, since a student's %reset would take a name away.
 _KERNEL = f"__import__('importlib').import_module('{__name__}.kernel')"
-_CHECK = re.compile(r"grader\.(check|export|to_pdf)")
-_INSTALL = re.compile(r"get_ipython\(\).*\b(pip3?|conda|mamba)\b")
+_WRAPPER = re.compile(r"\A\s*%%(time|timeit|capture)\b.*")
+_INSTALL = re.compile(r"get_ipython\(\)\.(?!run_cell_magic).*\b(pip3?|conda|mamba)\b")
+
+
+class _WithoutInstalls(ast.NodeTransformer):
+    """An install would change the marks of everyone who is graded later."""
+
+    def visit_Call(self, call: ast.Call) -> ast.AST:
+        return ast.Constant(None) if _INSTALL.match(ast.unparse(call)) else call
 
 
 def _guarded(source: str, number: int) -> str:
     """A cell in which a statement that fails does not stop those below it."""
     try:
-        statements = ast.parse(TransformerManager().transform_cell(source)).body
-        pieces = [ast.unparse(statement) for statement in statements]
+        cell = ast.parse(TransformerManager().transform_cell(_WRAPPER.sub("", source)))
+        pieces = [ast.unparse(statement) for statement in _WithoutInstalls().visit(cell).body]
     except (SyntaxError, ValueError):
         pieces = [source]  # so that it fails, and is reported, like any other
-    calls = []
-    for piece in pieces:
-        if _CHECK.match(piece):
-            calls.append(f"{_KERNEL}.reach_check({piece!r})")
-        elif not _INSTALL.match(piece):  # it would change the marks of everyone graded later
-            calls.append(f"{_KERNEL}.run({piece!r}, {number})")
-    return "\n".join(calls)
+    return "\n".join(f"{_KERNEL}.run({piece!r}, {number})" for piece in pieces)
 
 
 class Marking(AbstractOtterPlugin):

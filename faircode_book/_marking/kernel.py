@@ -1,39 +1,42 @@
-"""Runs in the student's kernel: keeps each version of each answer, and marks the best."""
+"""Runs in the student's kernel: tries each version of each answer, and marks the best."""
 
 import ast
+import codeop
 import json
 import os
 import sys
 from collections.abc import Iterator
 from glob import glob
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import otter
 from IPython.display import display
 from otter.execute import Checker
 from otter.test_files.exception_test import ExceptionTestFile
 
 Names = dict[str, Any]
+_REPLACED = "marked as it stood before a later cell"
+_FOLLOWED = "it fails only because an earlier task does, so it gets its marks"
 
-_FOLDER = os.getcwd()
+
+class Attempt(NamedTuple):
+    test: ExceptionTestFile
+    is_defined: bool
+    allowance: str
+
+
+_FOLDER = Path.cwd()
+_compile = codeop.Compile()  # remembers a __future__ import, as Jupyter does
 _names: Names = {}
 _solutions: dict[str, str] = {}
-_versions: dict[
-    str, list[Names]
-] = {}  # the notebook's names, at each moment that matters to a task
+_checked: dict[str, list[Attempt]] = {}  # where the student ran the check
+_replaced: dict[str, list[Names]] = {}  # the notebook's names, just before a function was replaced
 _errors: dict[int, str] = {}  # the first in each cell
 
 
 def _function_name(question: str) -> str:
     return ast.parse(_solutions[question]).body[0].name  # type: ignore[attr-defined]
-
-
-def start(names: Names, solutions: dict[str, str]) -> None:
-    global _names
-    _names = names
-    _names.update(exit=sys.exit, quit=sys.exit)  # IPython's own would stop the kernel
-    _solutions.update(solutions)
-    _versions.update({question: [] for question in solutions})
 
 
 def _announce(step: str) -> None:
@@ -42,39 +45,62 @@ def _announce(step: str) -> None:
         Path(progress).write_text(step, encoding="utf-8", errors="backslashreplace")
 
 
+def _attempt(question: str, allowance: str) -> Attempt:
+    _announce(f"the checks of {question}")
+    test = ExceptionTestFile.from_file(str(_FOLDER / "tests" / f"{question}.py"))
+    test.run(_names)
+    return Attempt(test, callable(_names.get(_function_name(question))), allowance)
+
+
+def _check(_: otter.Notebook, question: str) -> ExceptionTestFile:
+    _checked[question].append(_attempt(question, _REPLACED))
+    return _checked[question][-1].test
+
+
+def start(names: Names, solutions: dict[str, str]) -> None:
+    global _names
+    _names = names
+    _names.update(exit=sys.exit, quit=sys.exit)  # IPython's own would stop the kernel
+    _solutions.update(solutions)
+    for question in solutions:
+        _checked[question], _replaced[question] = [], []
+    otter.Notebook.check = _check
+    for method in ("check_all", "export", "to_pdf"):
+        setattr(otter.Notebook, method, lambda *_, **__: None)
+
+
 def run(statement: str, cell: int) -> None:
     before, line = dict(_names), statement.strip().partition("\n")[0][:80]
     _announce(line)
     try:
-        exec(statement, _names)
+        exec(_compile(f"{statement}\n", "<cell>", "exec"), _names)
     except BaseException as error:
         _errors.setdefault(cell, f"{type(error).__name__}: {error} (at: {line})")
-    for question, versions in _versions.items():
+    for question, versions in _replaced.items():
         name = _function_name(question)
         if callable(before.get(name)) and _names.get(name) is not before[name]:
             versions.append(before)
 
 
-def reach_check(statement: str) -> None:
-    for question, versions in _versions.items():
-        if question in statement:
-            versions.append(dict(_names))
-
-
-def _attempts(question: str, at_the_end: Names) -> Iterator[str]:
-    """Put the notebook in each state that might earn the marks, and say what that allows for."""
+def _attempts(question: str, at_the_end: Names) -> Iterator[Attempt]:
+    """Put the notebook in each state that might earn the marks."""
     questions = list(_solutions)
     earlier = [_solutions[q] for q in questions[: questions.index(question)]]
     for stand_ins in ([], earlier) if earlier else ([],):
-        for names in [at_the_end, *reversed(_versions[question])]:
+        for names in [at_the_end, *reversed(_replaced[question])]:
             _names.clear()
             _names.update(names)
             for solution in stand_ins:
                 exec(solution, _names)
-            if stand_ins:
-                yield "it fails only because an earlier task does, so it gets its marks"
-            else:
-                yield "" if names is at_the_end else "marked as it stood before a later cell"
+            is_last = names is at_the_end
+            yield _attempt(question, _FOLLOWED if stand_ins else "" if is_last else _REPLACED)
+        if not stand_ins:
+            yield from _checked[question]
+
+
+def _rank(attempt: Attempt) -> tuple[float, bool, bool]:
+    """Between equal marks, take the attempt whose failure is the function's own."""
+    return attempt.test.score, attempt.is_defined, attempt.allowance == _FOLLOWED
 
 
 def finish() -> None:
@@ -83,17 +109,14 @@ def finish() -> None:
     at_the_end, allowances = dict(_names), []
     for path in sorted(glob("./tests/*.py")):
         question, tried = Path(path).stem, []
-        _announce(f"the checks of {question}")
-        for allowance in _attempts(question, at_the_end):
-            test = ExceptionTestFile.from_file(path)
-            test.run(_names)
-            tried.append((test, allowance))
-            if test.passed_all:
+        for attempt in _attempts(question, at_the_end):
+            tried.append(attempt)
+            if attempt.test.passed_all:
                 break
-        best, allowance = max(tried, key=lambda attempt: attempt[0].score)
-        best.path = path  # as Otter spells it, or Otter runs it again
-        Checker.get_results().append(best)
-        if allowance:
-            allowances.append(f"{question}: {allowance}.")
+        best = max(tried, key=_rank)
+        best.test.path = path  # as Otter spells it, or Otter runs it again
+        Checker.get_results().append(best.test)
+        if best.test.score > tried[0].test.score:
+            allowances.append(f"{question}: {best.allowance}.")
     notes = {"errors": list(_errors.values()), "allowances": allowances}
     display({"text/plain": json.dumps(notes)}, raw=True)

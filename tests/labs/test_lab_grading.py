@@ -73,6 +73,8 @@ def test_a_task_is_not_marked_down_for_an_earlier_one(built, folder):
     lab = "lab3_calibration"
     blank, some = read(built, "students", lab), read(built, "students", lab)
     some.cells[place_of(some, "q2_ece")].source = tasks(lab)["q2_ece"]  # it calls Task 1
+    mistaken = tasks(lab)["q3_noise_floor"].replace("< p", "> p")
+    some.cells[place_of(some, "q3_noise_floor")].source = mistaken
     nbformat.write(blank, folder / "blank.ipynb")
     nbformat.write(some, folder / "some.ipynb")
 
@@ -80,6 +82,7 @@ def test_a_task_is_not_marked_down_for_an_earlier_one(built, folder):
     assert (rows["blank.ipynb"]["total"], rows["blank.ipynb"]["written"]) == ("0", "")
     assert (rows["some.ipynb"]["total"], rows["some.ipynb"]["q2_ece"]) == ("2", "2")
     assert "q2_ece: it fails only because an earlier task does" in rows["some.ipynb"]["note"]
+    assert "The comparison is reversed" in rows["some.ipynb"]["reasons"]
 
 
 def test_right_functions_get_their_marks_in_an_untidy_notebook(built, folder):
@@ -95,10 +98,19 @@ def test_right_functions_get_their_marks_in_an_untidy_notebook(built, folder):
     move("q4_bootstrap", 0)  # above the gap, which then replaces it
     setup = next(cell for cell in notebook.cells if cell.cell_type == "code")
     installed = folder.parent / "installed"
-    setup.source = f"!echo pip install x > {installed}\nimport not_seaborn\n{setup.source}"
+    setup.source = (
+        f"if True:\n  !echo pip install x > {installed}\nimport not_seaborn\n{setup.source}"
+    )
     notebook.cells.insert(2, new_code_cell("import os\nos.chdir('..')\nexit()"))
     place = place_of(notebook, "q2_objective")
-    notebook.cells[place].source = f"%%time\n{solutions['q2_objective']}"
+    notebook.cells[place].source = f"%%time\nimport absent\n{solutions['q2_objective']}"
+    # A constant that the function reads, and that is changed after its check.
+    place = place_of(notebook, "q5_out_of_fold")
+    uses_it = solutions["q5_out_of_fold"].replace("[:, 1]", "[:, SET['column']]")
+    notebook.cells[place].source = f"SET = {{'column': 1}}\n{uses_it}"
+    notebook.cells[place + 1].source = f"print({notebook.cells[place + 1].source})"
+    notebook.cells.append(new_code_cell("SET['column'] = 0"))
+    del notebook.metadata["otter"]  # as when the cells are pasted into a new notebook
     notebook.cells += map(
         new_code_cell,
         ["gaps = [1, 2]", "def gradient(*_): return 0", "def (", "grader.export()", "%reset -f"],
@@ -107,7 +119,7 @@ def test_right_functions_get_their_marks_in_an_untidy_notebook(built, folder):
 
     row = marks("lab1", folder)["untidy.ipynb"]
     assert (row["status"], row["total"], row["reasons"]) == ("graded with errors", "12", "")
-    assert "(at: import not_seaborn)" in row["note"]
+    assert "(at: import not_seaborn)" in row["note"] and "SyntaxError" in row["note"]
     assert "q3_gradient: marked as it stood before a later cell" in row["note"]
     assert not installed.exists()
 
@@ -128,7 +140,23 @@ def test_each_written_answer_has_its_own_column(built, lab):
     found = written(notebook, original, prompts(lab))
     assert list(found) == ["written", *(f"written_{name}" for name in prompts(lab))]
     assert list(found.values())[1:] == ["", "Below the prompt.\n\n# and in a comment", ""]
-    assert found["written"].endswith("Below the prompt.\n\nA stray note.")
+    assert found["written"].endswith("Below the prompt.\n\n# and in a comment\n\nA stray note.")
+
+
+def test_a_written_answer_is_told_from_what_lies_around_it(built):
+    original, notebook = read(built, "students"), read(built, "students")
+    first, second, third = answer_cells(notebook)
+    notebook.cells[third - 1].source = "<!-- BEGIN QUESTION -->\nTyped over the prompt."
+    notebook.cells[second] = new_code_cell("scratch = 1")
+    notebook.cells[first] = new_code_cell("The slope isn't zero, so it has not arrived.")
+    del notebook.cells[first + 1]  # the mark that ends the question
+    notebook.cells.insert(first + 4, new_markdown_cell("About a later task."))
+
+    assert list(written(notebook, original, prompts(LAB)).values())[1:] == [
+        "The slope isn't zero, so it has not arrived.",
+        "",
+        "Typed over the prompt.",
+    ]
 
 
 def test_grading_again_runs_only_what_is_new_and_keeps_typed_marks(built, folder, capsys):

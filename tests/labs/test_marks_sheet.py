@@ -57,8 +57,17 @@ def test_a_new_notebook_replaces_the_graders_marks_and_not_the_instructors(path)
     assert (
         "has changed" in changes[0] and "q1 is kept as it stood; the grader now has 0." in changes
     )
-    enter(path, "Zoë", 2, 2, Origin("here", "third", "lab"))
+    assert "has changed" in enter(path, "Zoë", 2, 2, Origin("here", "third", "lab"))[0]
     assert rows(path)[0]["q1"] == "1.5"
+    assert enter(path, "Zoë", 2, 2, Origin("here", "third", "lab")) == []
+
+
+def test_a_row_is_still_found_when_its_name_is_typed_over_or_its_folder_moves(path):
+    type_in(path, file="Ng, Zoë")
+    open_sheet(path).follow("Zoë", FIRST._replace(folder="moved"))
+    for version in ("second", "third"):
+        enter(path, "Zoë", 2, 2, Origin("moved", version, "lab"))
+    assert [(row["file"], row["total"]) for row in rows(path)] == [("Ng, Zoë", "4")]
 
 
 def test_a_typed_mark_stays_even_after_the_grader_has_agreed_with_it(path):
