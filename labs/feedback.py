@@ -34,11 +34,12 @@ def expect(
 ) -> None:
     """Call ``function`` on the values of ``given``, and fail unless it returns ``wanted``.
 
-    ``mistakes`` maps a piece of advice to the wrong result that calls for it, and ``hint`` is the
-    advice for any other failure. ``measure`` names a property to compare in place of the result.
+    ``mistakes`` maps a piece of advice to the wrong result that calls for it, and ``hint`` is what
+    to check after any other failure. ``measure`` names a property to compare in the result's place.
     """
     if not callable(function):
         raise _failure("Your function is not defined yet. Run the cell above, then this one.")
+    hint = hint and f"Things to check: {hint}"
     case = [_line(name, value) for name, value in given.items() if _worth_showing(value)]
     arguments = deepcopy(dict(given))
     try:
@@ -49,7 +50,9 @@ def expect(
     if result is None or result is ...:
         raise _failure(
             "Your function returns nothing yet. Replace the ... with code that ends in a return, "
-            "run that cell again, then this one."
+            "run that cell again, then this one. If you have, see that this case reaches a return.",
+            "",
+            *case,
         )
     for name, value in given.items():
         if _changed(value, arguments[name]):
@@ -61,7 +64,9 @@ def expect(
     if _close(result, wanted, tolerance):
         return
     known = [text for text, wrong in (mistakes or {}).items() if _close(result, wrong, tolerance)]
-    advice = known[0] if known else _explain_result(result, wanted, tolerance, hint)
+    advice = (
+        f"Most likely: {known[0]}" if known else _explain_result(result, wanted, tolerance, hint)
+    )
     raise _failure(advice, "", *case, *_comparison(labels, wanted, result, tolerance))
 
 
@@ -83,11 +88,11 @@ def _explain_result(result: Any, wanted: Any, tolerance: float, hint: str) -> st
     if numbers is None or numbers.shape != np.shape(wanted):
         found = type(result).__name__ if numbers is None else _size(numbers.shape)
         return f"The answer should be {_size(np.shape(wanted))}, and yours is {found}. {hint}"
-    if (np.isnan(numbers) & ~np.isnan(wanted)).any():
+    if np.isnan(numbers).any() and not np.isnan(wanted).any():
         return f"Your answer holds nan: look for a mean of no rows, or a missing value. {hint}"
     if np.array_equal(numbers, np.round(wanted, 2)) and _close(numbers, wanted, 0.005 + tolerance):
         return "You have rounded too far. Keep at least four decimal places."
-    return hint or "Work this case on paper, and compare each step with your code."
+    return f"We do not know this mistake. Work the case on paper, beside your code. {hint}"
 
 
 def _size(shape: tuple[int, ...]) -> str:
@@ -141,7 +146,8 @@ def _line(name: str, value: Any) -> str:
     if callable(value):
         value = value.__doc__
     elif isinstance(value, pd.DataFrame):
-        value = value.to_dict("list")
+        index = "" if value.index.equals(pd.RangeIndex(len(value))) else list(value.index)
+        value = f"{value.to_dict('list')}{index and f', on the index {index}'}"
     elif isinstance(value, pd.Series):
         value = value.to_dict()
     with np.printoptions(precision=4, threshold=20, suppress=True):

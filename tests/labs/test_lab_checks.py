@@ -40,7 +40,13 @@ def test_a_right_answer_passes_and_gets_both_marks(built, lab, question):
     solution = tasks(lab)[question]
     others = [a.written_into(solution) for a in answers(lab)[question] if a.advice is None]
     assert len(others) >= 4
-    for source in [solution, rounded(solution), *others]:
+    earlier = list(tasks(lab).values())[: list(tasks(lab)).index(question)]
+    on_rounded = [
+        "\n".join([*map(rounded, earlier), answer])
+        for answer in [solution, *others]
+        if any(f"{function_of(task)}(" in answer for task in earlier)
+    ]
+    for source in [solution, rounded(solution), *others, *on_rounded]:
         said, passed, mark = verdicts(built, lab, question, source)
         assert (passed, mark) == (True, 2), f"{source}\n{said}"
 

@@ -133,6 +133,11 @@ ANSWERS = {
         wrong(RESAMPLED_GAP, f"-({RESAMPLED_GAP})", says="young minus"),
         wrong("size=len(young)", "size=n_draws", says="as many people"),
         wrong("range(n_draws)", "range(2000)", says="`n_draws`"),
+        wrong(
+            "np.percentile(resampled_gaps, [2.5, 97.5])",
+            "np.mean(resampled_gaps) + np.array([-1.96, 1.96]) * np.std(resampled_gaps)",
+            says="Take percentiles",
+        ),
     ],
     "q5_out_of_fold": [
         right("np.unique(fold)", "range(5)"),
@@ -174,6 +179,18 @@ ANSWERS = {
             "np.empty(len(y))\n    for number in np.unique(fold)",
             "np.zeros(len(y))\n    for number in range(1, 5)",
             says="0 to 4",
+        ),
+        wrong(
+            """
+            from sklearn.preprocessing import scale
+            scores = np.zeros(len(y))
+            for k in range(5):
+                rest = fold != k
+                fitted = fc.FairLogisticRegression(lam).fit(scale(X[rest]), y[rest], young[rest])
+                scores[~rest] = fitted.predict_proba(scale(X[~rest]))[:, 1]
+            return scores
+            """,
+            says="no scaling",
         ),
     ],
     "q6_cost": [

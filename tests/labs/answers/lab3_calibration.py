@@ -41,6 +41,7 @@ ANSWERS = {
         wrong("bin_of(p, n_bins)", "bin_of(p, 10)", says="`n_bins`"),
         wrong("inside.sum()", "inside.mean()", says="number of people"),
         wrong("inside.sum()", "len(inside)", says="number of people"),
+        wrong("bin_of(p, n_bins)", "pd.cut(p, n_bins, labels=False)", says="range of the scores"),
     ],
     "q2_ece": [
         right(ERROR, "sum(n * abs(o - q) for n, q, o in zip(count, predicted, observed)) / len(y)"),
@@ -79,6 +80,7 @@ ANSWERS = {
         wrong("ece(outcomes, p)", "ece(outcomes, p, 5)", says="ten bins"),
         wrong("range(n_draws)", "range(500)", says="`n_draws`"),
         wrong("return ece(rng.random(len(p)) < p, p)", says="new outcomes"),
+        wrong("ece(outcomes, p)", "ece(outcomes, p, n_draws)", says="ten bins"),
     ],
     "q4_shift": [
         right(SHIFT, "brentq(lambda b: np.sum(y - expit(logit(p) + b)), -10, 10)"),

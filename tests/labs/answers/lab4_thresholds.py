@@ -119,6 +119,7 @@ ANSWERS = {
             "1 - share.cumsum()[np.searchsorted(score, threshold) - 1]",
             says="below them all",
         ),
+        wrong("score >= threshold", "score >= int(threshold)", says="between rows"),
     ],
     "q3_profit": [
         right("""
@@ -161,6 +162,10 @@ ANSWERS = {
         wrong(_PER_LOAN, f"max(0, {_PER_LOAN})", says="not zero"),
         wrong("handling", "HANDLING", says="Picture 100 applicants"),
         wrong(f"return loan_rate * {_PER_LOAN}", says="Picture 100 applicants"),
+        right("""
+            point = round(break_even(interest, lost, handling), 4)
+            return loan_rate * (ppv - point) * (interest + lost)
+        """),
     ],
     "q4_match": [
         right("""
@@ -177,7 +182,7 @@ ANSWERS = {
             distance = np.abs(rates - target)
             return int(thresholds[np.isclose(distance, distance.min())].min())
         """),
-        right(".argmin()", '.argsort(kind="stable")[0]'),
+        right(".argmin()", ".argsort()[0]"),
         wrong("return np.abs(rates - target).argmin()", says="a position"),
         wrong("thresholds[", "rates[", says="the nearest rate"),
         wrong("return np.abs(rates - target).min()", says="That is the smallest distance"),
@@ -188,15 +193,12 @@ ANSWERS = {
         wrong("return thresholds[rates <= target][0]", says="may be above"),
         wrong("return np.interp(target, rates[::-1], thresholds[::-1])", says="between two"),
         wrong(".argmin()", ".round(1).argmin()", says="Look at every rate"),
-        wrong(
-            """
+        right("""
             distance = np.abs(rates - target)
             return thresholds[distance == distance.min()][-1]
-            """,
-            says="equally near",
-        ),
-        wrong("return min(zip(abs(rates - target), rates, thresholds))[2]", says="equally near"),
-        wrong("return min(zip(abs(rates - target), -rates, thresholds))[2]", says="equally near"),
+            """),
+        right("return min(zip(abs(rates - target), rates, thresholds))[2]"),
+        right("return min(zip(abs(rates - target), -rates, thresholds))[2]"),
         wrong(
             """
             place = 0
@@ -208,6 +210,8 @@ ANSWERS = {
             """,
             says="need not be in order",
         ),
+        wrong(".argmin()", ".round(3).argmin()", says="do not round"),
+        wrong("rates - target", "rates[:-1] - target", says="the last rates"),
     ],
     "q5_moves": [
         right("""

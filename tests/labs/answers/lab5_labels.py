@@ -339,5 +339,18 @@ ANSWERS = {
             """,
             says="every missed case",
         ),
+        wrong(
+            "(missed - alarms) / (cases - alarms)",
+            "round((missed - alarms) / (cases - alarms), 2)",
+            says="Do not round",
+        ),
+        wrong(
+            """
+            for alarms in range(missed):
+                if (missed - alarms) / (cases - alarms) <= target:
+                    return alarms
+            """,
+            says="reaches a return. missed: 3",
+        ),
     ],
 }

@@ -228,6 +228,11 @@ ANSWERS = {
         wrong(P_VALUE, "as_large / (len(gaps) + 1)", says="Add one to the count"),
         wrong(P_VALUE, "as_large + 1 / len(gaps) + 1", says="brackets"),
         wrong("len(gaps)", "1999", says="Count the shuffles"),
+        wrong(
+            "(as_large + 1) / (len(gaps) + 1)",
+            "round((as_large + 1) / (len(gaps) + 1), 3)",
+            says="four decimal",
+        ),
     ],
     "q6_shortlist": [
         right("return ((rivals[:, None, :] > scores[:, :, None]).sum(axis=2) < places).mean(0)"),

@@ -25,6 +25,7 @@ def test_what_lab_1_says_of_its_results():
         assert result.loc[10, "high"] > 0.1
         assert gap[0] - gap[3] > (gap[0] - gap[100]) / 2
         assert abs(gap[10] - gap[100]) < 0.015
+    assert sixth.loc[10, "high"] == pytest.approx(0.15, abs=0.01)
     assert sixth.loc[10, "gap"] / sixth.loc[0, "gap"] == pytest.approx(0.5, abs=0.1)
     moved = half.loc[10] - half.loc[0]
     assert -moved["refused, under 25"] > 5 * abs(moved["refused, older"])
