@@ -14,8 +14,14 @@ class ExerciseLinks(SphinxPostTransform):
 
     def run(self, **kwargs: Any) -> None:
         for link in list(self.document.findall(pending_xref)):
-            if (label := link.get("reftargetid") or "").startswith("ex-"):
-                words = nodes.inline("", "", *link.children)
+            if not (label := link.get("reftargetid") or "").startswith("ex-"):
+                continue
+            words = nodes.inline("", "", *link.children)
+            if self.app.builder.format == "latex":  # where sphinx-exercise has labels of its own
+                around = rf"\hyperref[exercise:{label}]{{", "}"
+                opening, closing = (nodes.raw("", tex, format="latex") for tex in around)
+                link.replace_self([opening, words, closing])
+            else:
                 pages = link["refdoc"], link["reftarget"]
                 link.replace_self(make_refnode(self.app.builder, *pages, label, words))
 

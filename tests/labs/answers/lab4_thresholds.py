@@ -166,6 +166,10 @@ ANSWERS = {
             point = round(break_even(interest, lost, handling), 4)
             return loan_rate * (ppv - point) * (interest + lost)
         """),
+        wrong(
+            "return round(loan_rate * (ppv * (interest + lost) - lost - handling), 2)",
+            says="rounded too far",
+        ),
     ],
     "q4_match": [
         right("""
