@@ -121,7 +121,7 @@ def test_the_words_of_each_citation_link_agree_with_the_bibliography():
 def tiny_book(tmp_path):
     """One small chapter, with the book's own settings."""
     root = tmp_path / "tiny"
-    for name in ("book/_ext", "book/_static", "book/_latex", "scripts/edition"):
+    for name in ("book/_ext", "book/_static", "book/_latex", "scripts"):
         shutil.copytree(pairs.ROOT / name, root / name)
     for name in ("Makefile", "_config.yml", "pyproject.toml", "book/references.bib"):
         shutil.copy(pairs.ROOT / name, root / name)
