@@ -9,7 +9,7 @@ import grade
 import nbformat
 import pytest
 
-STORED = sorted(Path(__file__).parents[1].glob("release/*/*.ipynb.gz"))
+STORED = sorted(Path(__file__).parents[1].glob("release/*/lab*.ipynb.gz"))
 SHEETS = sorted(Path(__file__).parents[1].glob("release/*/marks.csv"))
 assert STORED and SHEETS
 
@@ -50,13 +50,15 @@ def test_a_stored_sheet_keeps_every_cell_when_it_is_graded_into(stored, tmp_path
     out = Path(shutil.copy(stored, tmp_path))
     typed = [[*row, mark] for row, mark in zip(rows_of(out), ["essay", "7", "0"], strict=True)]
     typed[1][2], typed[1][11] = "11", "Seen."
+    emptied = [typed[0], [*typed[1][:4], "", *typed[1][5:]], typed[2]]  # so that it is graded again
     with out.open("w", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file).writerows(typed)
+        csv.writer(file).writerows(emptied)
 
-    folder = hand_in(stored.with_name("lab1_regularization.ipynb.gz"), tmp_path / "in")
-    grade.main(["lab1", folder, "--out", str(out), "--timeout", "900"])
+    (folder := tmp_path / "in").mkdir()
+    notebook = gzip.decompress(stored.with_name("lab1_regularization.ipynb.gz").read_bytes())
+    (folder / "mine.ipynb").write_bytes(notebook)
+    grade.main(["lab1", str(folder), "--out", str(out), "--timeout", "900"])
     columns, *rows = rows_of(out)
     assert [row[:13] for row in [columns, *rows]] == [row[:13] for row in typed]
     assert [row[columns.index("essay")] for row in rows] == ["7", "0"]
-    assert rows[0][columns.index("written_judgement")] == "I advise…"
     assert "total is kept as it stood; the grader now has 12" in rows[0][columns.index("changes")]

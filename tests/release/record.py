@@ -17,11 +17,13 @@ from pathlib import Path
 
 os.environ.setdefault("KERAS_BACKEND", "jax")
 ROOT = Path(__file__).parents[2]
-sys.path.append(str(ROOT / "scripts"))
+sys.path += [str(ROOT / "scripts"), str(ROOT / "labs")]
+SEED = "5b49-380a-0c1d-77e2-9f30-6b58-d4a1-e2c7"
 
 import grade  # noqa: E402
 import keras  # noqa: E402
 import lightgbm  # noqa: E402
+import my_chapters  # noqa: E402
 import nbformat  # noqa: E402
 import numpy as np  # noqa: E402
 import pandas as pd  # noqa: E402
@@ -32,7 +34,7 @@ from sklearn.frozen import FrozenEstimator  # noqa: E402
 from sklearn.linear_model import LinearRegression, LogisticRegression  # noqa: E402
 
 import faircode as fc  # noqa: E402
-from faircode.keras_loss import FairLoss, pack_targets  # noqa: E402
+from faircode.keras_loss import FairLoss, LabelMetric, pack_targets  # noqa: E402
 
 
 def interface():
@@ -41,6 +43,8 @@ def interface():
     paths = [f"{m}:{name}" for m in modules for name in importlib.import_module(m).__all__]
     charts = ["lambda_explorer", "threshold_explorer", "weights_explorer"]
     paths += [f"faircode_book.interactive:{name}" for name in charts]
+    paths += [f"faircode_book.scenarios:{name}" for name in ("bar_explorer", "line_explorer")]
+    paths += ["faircode_book.own_file:read_columns", "faircode_book.embedding:similarity"]
     for path in list(paths):
         if inspect.isclass(kind := released.find(path)):
             own = [name for name, member in vars(kind).items() if inspect.isfunction(member)]
@@ -70,10 +74,23 @@ def stored_objects(rows):
     trained = LogisticRegression(solver="newton-cholesky").fit(X, rows.y)
     objective = fc.LightGBMObjective(rows.y, sensitive_features=rows.group, lam=3, temperature=0.5)
     trees = {"num_leaves": 4, "verbose": -1, "n_jobs": 1, "objective": objective}
+    small = {"n_estimators": 10, "num_leaves": 4}
     estimators = {
         "regression": fc.FairLogisticRegression(10),
         "regression on words": fc.FairLogisticRegression(
             max_gap=0.1, criterion="equal_opportunity", temperature=0.5, pos_label="approved"
+        ),
+        "regression with a threshold": fc.FairLogisticRegression(10, threshold=0.3),
+        "regression with a budget": fc.FairLogisticRegression(max_gap=0.1, budget=0.3),
+        "boosting": fc.FairBoostingClassifier(3, **small),
+        "boosting with a threshold on words": fc.FairBoostingClassifier(
+            3, threshold=0.4, pos_label="approved", **small
+        ),
+        "boosting with a budget": fc.FairBoostingClassifier(max_gap=0.3, budget=0.3, **small),
+        "averager with a budget": fc.CounterfactualAverager(logistic, ["sex"], budget=0.3),
+        "calibrator with a threshold": fc.GroupCalibrator(threshold=0.3),
+        "calibrator of a model with a gap": fc.GroupCalibrator(
+            fc.FairLogisticRegression(max_gap=0.1, budget=0.3)
         ),
         "averager": fc.CounterfactualAverager(logistic, ["sex"]),
         "averager of a regressor": fc.CounterfactualAverager(
@@ -98,15 +115,26 @@ def saved_network(rows, path):
     X = rows[["x0", "x1", "sex"]].to_numpy()
     targets = pack_targets(rows.y, sensitive_features=rows.group)
     model = keras.Sequential([keras.Input((3,)), keras.layers.Dense(1)])
-    model.compile(
-        "adam", FairLoss(5, from_logits=True, criterion="equalized_odds", temperature=0.5)
-    )
+    loss = FairLoss(5, from_logits=True, criterion="equalized_odds", temperature=0.5, threshold=0.4)
+    metrics = [LabelMetric(metric, from_logits=True) for metric in ("acc", keras.metrics.AUC())]
+    model.compile("adam", loss, metrics=metrics)
     model.fit(X, targets, batch_size=len(X), epochs=5, verbose=0)
     model.save(path)
     return {
         "network": model.predict_on_batch(X)[:20].tolist(),
         "network loss": model.evaluate(X, targets, batch_size=len(X), verbose=0),
     }
+
+
+def stored_report(rows):
+    return fc.audit_report(
+        rows, groups=["group", "word"], yes_is="benefit", score="score", threshold=0.5,
+        outcome="y", probability=True, title="Loans in <Leeds>",
+    )  # fmt: skip
+
+
+def save_zipped(path, content):
+    path.write_bytes(gzip.compress(content, mtime=0))
 
 
 def filled_in(lab, built):
@@ -138,16 +166,23 @@ def main(folder):
     expected = saved_network(rows, folder / "network.keras")
     objects = stored_objects(rows)
     expected |= {name: released.answers(name, v, new).tolist() for name, v in objects.items()}
+    decisions = {name: released.decisions(name, v, rows) for name, v in objects.items()}
+    expected["decisions"] = {name: found for name, found in decisions.items() if found}
+    objects["report"] = stored_report(rows)
+    expected["report"] = released.contents(objects["report"])
     objects["findings"] = fc.gap_findings(rows.y, rows.score > 0.5, sensitive_features=rows.group)
     pickles = {name: pickle.dumps(v) for name, v in objects.items()}  # so that each fails alone
-    (folder / "pickles.gz").write_bytes(gzip.compress(pickle.dumps(pickles), mtime=0))
+    save_zipped(folder / "pickles.gz", pickle.dumps(pickles))
+    save_zipped(folder / "problems.json.gz", json.dumps({SEED: released.problems(SEED)}).encode())
+    chapter = my_chapters.original_of(ROOT / "book" / "09_audit_your_own_model.md")
+    save_zipped(folder / "reader.ipynb.gz", chapter)
     (folder / "answers.json").write_text(json.dumps(expected) + "\n")
     (folder / "interface.json").write_text(json.dumps(interface()).replace("]], ", "]],\n") + "\n")
     with tempfile.TemporaryDirectory() as scratch:
         for lab in LABS:
             assign(lab, Path(scratch))
             notebook = filled_in(lab, Path(scratch)).encode()
-            (folder / f"{lab}.ipynb.gz").write_bytes(gzip.compress(notebook, mtime=0))
+            save_zipped(folder / f"{lab}.ipynb.gz", notebook)
         record_marks(folder, Path(scratch, "in"))
 
 

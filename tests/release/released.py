@@ -1,7 +1,9 @@
 """What a release promises, described in one way for both the recorder and the tests."""
 
+import hashlib
 import importlib
 import inspect
+import re
 from pathlib import Path
 
 import numpy as np
@@ -39,6 +41,34 @@ def answers(name, stored, rows):
     if kind == "calibrator":
         return stored.predict_proba(X if stored.estimator else rows["score"], rows["group"])
     return stored.predict_proba(X) if hasattr(stored, "predict_proba") else stored.predict(X)
+
+
+def decisions(name, stored, rows):
+    """An estimator's labels for the rows. Other objects have none."""
+    X, kind = rows[["x0", "x1", "sex"]], name.split()[0]
+    if kind == "calibrator":
+        return stored.predict(X if stored.estimator else rows["score"], rows["group"]).tolist()
+    return stored.predict(X).tolist() if kind != "lightgbm" and hasattr(stored, "classes_") else []
+
+
+def contents(report):
+    """All that a report says, without its styling."""
+    page = re.sub(r"<style>.*?</style>|<[^>]*>", " ", report.to_html(), flags=re.DOTALL)
+    tables = {name: table.to_csv(lineterminator="\n") for name, table in report.tables.items()}
+    return {"summary": report.summary, "page": page.split(), "tables": tables}
+
+
+def problems(seed):
+    """The numbers that each question gives, and a digest of its data. A key may change."""
+    from problems import SETS, seeds  # `make quick` lacks their libraries
+
+    found = {}
+    for each in SETS:
+        for writer, question in zip(each.writers, each.questions(seeds.read(seed)), strict=True):
+            asked = " ".join([question.text, *(part.ask for part in question.parts)])
+            data = question.data and hashlib.sha256(question.data.text.encode()).hexdigest()
+            found[writer.__name__] = [re.findall(r"\d+(?:\.\d+)?", asked), data]
+    return found
 
 
 def fit(name, estimator, rows):

@@ -49,7 +49,7 @@ def test_a_make_target_stays(folder, name):
     assert re.search(f"^{name}:", (Path(__file__).parents[2] / "Makefile").read_text(), re.M)
 
 
-@each(lambda folder: [name for name in pickles(folder) if name != "findings"])
+@each(lambda folder: [name for name in pickles(folder) if name not in ("findings", "report")])
 def test_a_pickle_gives_the_same_answers(folder, name):
     stored, new = pickle.loads(pickles(folder)[name]), pd.read_csv(folder / "new_rows.csv")
     expected = read(folder, "answers.json")[name]
@@ -58,7 +58,21 @@ def test_a_pickle_gives_the_same_answers(folder, name):
     assert_allclose(released.answers(name, again, new), expected, rtol=1e-9, atol=1e-15)
 
 
-ESTIMATORS = ("regression", "averager", "calibrator", "lightgbm classifier")
+@each(lambda folder: read(folder, "answers.json").get("decisions", []))
+def test_a_pickled_estimator_makes_the_same_decisions(folder, name):
+    stored, rows = pickle.loads(pickles(folder)[name]), pd.read_csv(folder / "rows.csv")
+    assert released.decisions(name, stored, rows) == read(folder, "answers.json")["decisions"][name]
+
+
+@each(lambda folder: {"report"} & set(pickles(folder)))
+def test_a_pickled_report_says_all_that_it_said(folder, name):
+    stored = pickle.loads(pickles(folder)[name])
+    for report in stored, pickle.loads(pickle.dumps(stored)):
+        assert released.contents(report) == read(folder, "answers.json")[name]
+        assert "By group" in repr(report) and "By group" in report._repr_html_()
+
+
+ESTIMATORS = ("regression", "boosting", "averager", "calibrator", "lightgbm classifier")
 
 
 @each(lambda folder: [name for name in pickles(folder) if name.startswith(ESTIMATORS)])

@@ -3,6 +3,7 @@
 import json
 
 import keras
+import numpy as np
 import pandas as pd
 import pytest
 import released
@@ -22,4 +23,4 @@ def test_it_loads_predicts_the_same_and_trains_on(folder):
     assert_allclose(model.predict_on_batch(X)[:20], expected["network"], atol=1e-5)
     assert model.evaluate(**data) == pytest.approx(expected["network loss"], abs=1e-5)
     model.fit(**data, epochs=5)
-    assert model.evaluate(**data) < expected["network loss"]
+    assert np.ravel(model.evaluate(**data))[0] < np.ravel(expected["network loss"])[0]
