@@ -24,6 +24,9 @@ STATUSES = [
     "not a notebook",
 ]
 _LONGEST_TEXT = 30_000  # a cell in Excel holds 32,767 characters
+_NAME = "name:"  # starts the part of a record that says exactly which file the row is for
+# Opened with another separator, a cell falls apart, and each piece could start a formula.
+_FORMULA = re.compile(r'(^(?=\s*[=+\-@])|(?:[;\t\r\n]|,(?! ))(?=[ "]*[=+\-@]))')
 _NEW_NOTEBOOK = "The notebook has changed, so look again at any mark of your own."
 
 
@@ -51,7 +54,7 @@ def as_text(value: Any) -> str:
     value = value.encode(errors="backslashreplace").decode()
     if len(value) > _LONGEST_TEXT:
         value = value[:_LONGEST_TEXT] + " [cut short: see the notebook]"
-    return "'" + value if value.lstrip().startswith(("=", "+", "-", "@")) else value
+    return _FORMULA.sub(r"\1'", value)
 
 
 def _plain(cell: str) -> str:
@@ -66,6 +69,14 @@ def _headings(line: list[str]) -> list[str]:
 
 def _seal(column: str, cell: str) -> str:
     return digest(f"{column} {_plain(cell)}")
+
+
+def _stamp(name: str) -> str:
+    return _NAME + digest(name)
+
+
+def _spelt(name: str) -> str:
+    return unicodedata.normalize("NFC", name).removeprefix("'").strip()
 
 
 class Sheet:
@@ -114,22 +125,37 @@ class Sheet:
     def _cells(self, row: list[str]) -> dict[str, str]:
         return {column: row[place] for column, place in self._place.items()}
 
-    def _namesakes(self, name: str) -> list[list[str]]:
-        """The record still knows a file whose name has been typed over."""
-        seal, file, record = (
-            _seal("file", as_text(name)),
-            self._place["file"],
-            self._place["record"],
-        )
-        return [r for r in self._rows if seal in [_seal("file", r[file]), *r[record].split()]]
+    def _record(self, row: list[str]) -> list[str]:
+        return row[self._place["record"]].split()
+
+    def _is_for(self, row: list[str], name: str, origin: Origin) -> bool:
+        record, cell = self._record(row), row[self._place["file"]]
+        if _stamp(name) in record:
+            return True
+        is_spelt_alike = _spelt(cell) == _spelt(as_text(name))
+        if any(part.startswith(_NAME) for part in record):
+            # Another file's row, unless a move to another system has respelt the name.
+            return is_spelt_alike and origin.folder != record[0] and origin.notebook == record[1]
+        is_typed_over = _seal("file", cell) not in record
+        return is_spelt_alike or (is_typed_over and _seal("file", as_text(name)) in record)
+
+    def _namesakes(self, name: str, origin: Origin) -> list[list[str]]:
+        """The rows for files of this name, with the surest first."""
+        rows = [row for row in self._rows if self._is_for(row, name, origin)]
+        return sorted(rows, key=lambda row: _stamp(name) not in self._record(row))
 
     def _row_of(self, name: str, origin: Origin) -> list[str] | None:
         """Another notebook of the same name, from another folder, may be another student's."""
-        for row in self._namesakes(name):
-            record = row[self._place["record"]].split()
+        for row in self._namesakes(name, origin):
+            record = self._record(row)
             if not record or origin.folder in record[:1] or origin.notebook in record[1:2]:
                 return row
         return None
+
+    def _claim(self, row: list[str], name: str) -> None:
+        """Tie the row to this very name, which then holds even if the name is typed over."""
+        if others := [part for part in self._record(row) if not part.startswith(_NAME)]:
+            row[self._place["record"]] = " ".join([*others, _stamp(name)])
 
     def is_up_to_date(self, name: str, origin: Origin) -> bool:
         if (row := self._row_of(name, origin)) is None:
@@ -142,10 +168,10 @@ class Sheet:
     def follow(self, name: str, origin: Origin) -> None:
         """Note that a graded notebook has moved, or its next version would seem a stranger's."""
         self._read()
-        if row := self._row_of(name, origin):
-            folder, *rest = row[self._place["record"]].split() or [origin.folder]
-            if folder != origin.folder:
-                row[self._place["record"]] = " ".join([origin.folder, *rest])
+        if (row := self._row_of(name, origin)) and (record := self._record(row)):
+            row[self._place["record"]] = " ".join([origin.folder, *record[1:]])
+            self._claim(row, name)
+            if self._record(row) != record:
                 self._write()
 
     def enter(self, result: dict[str, Any], origin: Origin) -> list[str]:
@@ -155,15 +181,16 @@ class Sheet:
         new = {column: as_text(result.get(column, "")) for column in self._columns[:-2]}
         changes = []
         if (row := self._row_of(result["file"], origin)) is None:
-            if self._namesakes(result["file"]):
+            if self._namesakes(result["file"], origin):
                 changes.append("A row from another folder has the same file name.")
             row = [""] * max(map(len, self._lines))
             self._lines.append(row)
         old = self._cells(row)
-        if old["total"].strip() and not new["total"] and old["status"].startswith("graded"):
+        if not new["total"] and any(old[column].strip() for column in ["total", *self._tasks]):
             changes.append(f"The earlier marks stand. Now {new['status']}: {new['note']}")
         else:
             changes += self._merge(row, old, new, origin)
+        self._claim(row, result["file"])
         if _NEW_NOTEBOOK not in changes:  # or each run would say the same things again
             changes = [change for change in changes if _plain(change) not in _plain(old["changes"])]
         row[self._place["changes"]] = "\n".join(filter(None, [old["changes"], *changes]))
@@ -187,9 +214,7 @@ class Sheet:
                 seals += [_seal(column, value)] if value else []
                 if differs and is_mark and was.strip():
                     changes.append(f"{column} was {was}.")
-            elif column == "file":
-                seals.append(_seal(column, value))
-            elif differs and value:
+            elif differs and value and column != "file":
                 found = value if is_mark else "other text"
                 changes.append(f"{column} is kept as it stood; the grader now has {found}.")
         row[self._place["record"]] = " ".join([*origin, *seals])
@@ -203,7 +228,9 @@ class Sheet:
         draft = self.path.with_name(f"{self.path.name}.part")
         # The byte-order mark tells Excel that names such as Zoë are UTF-8.
         with draft.open("w", encoding="utf-8-sig", newline="") as file:
-            csv.writer(file, delimiter=self._delimiter).writerows(self._lines)
+            # A spreadsheet may split at commas, semicolons and tabs at once, but not within quotes.
+            writer = csv.writer(file, delimiter=self._delimiter, quoting=csv.QUOTE_ALL)
+            writer.writerows(self._lines)
         if self.path.exists():
             shutil.copymode(self.path, draft)
         draft.replace(self.path)  # in one step, so that an interruption cannot cut it short

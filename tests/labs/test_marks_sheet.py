@@ -85,10 +85,13 @@ def test_a_cell_that_was_only_respelt_is_still_the_graders(path):
     ]
 
 
-def test_a_failure_to_grade_takes_no_marks_away(path):
+@pytest.mark.parametrize("typed", [{}, {"status": "late"}, {"status": ""}, {"total": ""}], ids=str)
+def test_a_failure_to_grade_takes_no_marks_away(path, typed):
+    type_in(path, **typed)
     open_sheet(path).enter({"file": "Zoë", "status": "timed out", "note": "Slow."}, RESUBMITTED)
     (row,) = rows(path)
-    assert row["total"] == "2" and "timed out" in row["changes"]
+    assert [row["total"], row["q1"], row["q2"]] == [typed.get("total", "2"), "2", "0"]
+    assert "timed out" in row["changes"]
     assert not open_sheet(path).is_up_to_date("Zoë", RESUBMITTED)
 
 
@@ -151,7 +154,7 @@ def test_what_is_saved_during_a_run_is_kept(path):
     [
         (lambda text: text.encode("cp1252"), "Save it as CSV UTF-8"),
         (lambda text: text.encode("utf-16"), "Save it as CSV UTF-8"),
-        (lambda text: text.replace("q1,q2", "q1_other,q2_other").encode(), "this lab's marks"),
+        (lambda text: text.replace('"q', '"other_q').encode(), "this lab's marks"),
         (lambda text: (text + '"Al,graded\nBo,graded\n').encode(), "row 3 is damaged"),
     ],
 )
@@ -165,4 +168,36 @@ def test_a_sheet_that_cannot_be_read_is_refused_and_left_alone(path, spoil, mess
 
 @pytest.mark.parametrize("text", ["=A1", "+1", "-1", "@SUM(A1)", "\t=A1", " =A1"])
 def test_a_formula_stays_text(text):
-    assert as_text(text) == "'" + text
+    assert as_text(text).startswith("'") and as_text(text).replace("'", "") == text
+
+
+@pytest.mark.parametrize("mark", [";", "\t", ",", "\n", "; ", ';"'])
+@pytest.mark.parametrize("opened_with", ",;\t")
+def test_no_piece_of_an_answer_is_a_formula_whatever_separator_is_assumed(path, mark, opened_with):
+    enter(path, "Al", 1, 1, written=f"so{mark}=1+1{mark}done")
+    assert not [c for line in lines(path, opened_with) for c in line if c.lstrip().startswith("=")]
+    assert rows(path)[1]["written"].replace("'", "") == f"so{mark}=1+1{mark}done"
+
+
+def test_an_answer_with_a_semicolon_is_quoted(path):
+    enter(path, "Al", 1, 1, written="first; second")
+    assert '"first; second"' in path.read_text("utf-8-sig")
+
+
+@pytest.mark.parametrize(
+    "names", [("a (1)", "a  (1)"), ("a", " a"), ("a", "'a"), ("é", "e\u0301"), ("7", "7.0")]
+)
+def test_files_whose_names_nearly_agree_have_a_row_each(tmp_path, names):
+    path = tmp_path / "marks.csv"
+    for origin in FIRST, RESUBMITTED:
+        for mark, name in enumerate(names):
+            enter(path, name, mark, mark, origin)
+        assert [row["total"] for row in rows(path)] == ["0", "2"]
+
+
+def test_a_row_from_before_names_were_recorded_is_not_taken_by_a_near_namesake(tmp_path):
+    enter(path := tmp_path / "marks.csv", "a b", 2, 0)
+    type_in(path, record=rows(path)[0]["record"].partition(" name:")[0])
+    enter(path, "a  b", 0, 0)
+    enter(path, "a b", 2, 2, RESUBMITTED)
+    assert [(row["file"], row["total"]) for row in rows(path)] == [("a b", "4"), ("a  b", "0")]
