@@ -5,7 +5,7 @@ import sys
 
 MOVED = {
     "averager": "counterfactual._averager",
-    "findings": "metrics._findings",
+    "findings": "metrics",
     "objectives": "regularization._lightgbm",
     "recalibration": "calibration._recalibration",
     "score_file": "audit._score_file",

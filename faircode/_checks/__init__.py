@@ -18,11 +18,13 @@ from faircode._checks.messages import listed, warn
 from faircode._checks.rows import aligned, complete, has_columns, is_table, table
 from faircode._checks.scored import scored_rows
 from faircode._checks.settings import choice, class_weights, column_names, count, number
+from faircode._checks.spellings import audited_groups
 from faircode._checks.threads import one_thread_if_small
 from faircode._checks.values import (
     binary,
     distinct,
     edges_below,
+    optional_counts,
     optional_weights,
     probabilities,
     weights,
@@ -35,6 +37,7 @@ __all__ = [
     "Rule",
     "aligned",
     "arguments_of",
+    "audited_groups",
     "binary",
     "budget_cut_off",
     "choice",
@@ -52,6 +55,7 @@ __all__ = [
     "listed",
     "number",
     "one_thread_if_small",
+    "optional_counts",
     "optional_weights",
     "probabilities",
     "progress",

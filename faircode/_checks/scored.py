@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from faircode._checks.grouping import Groups, groups
+from faircode._checks.grouping import Groups
 from faircode._checks.rows import aligned
+from faircode._checks.spellings import audited_groups
 from faircode._checks.types import GroupColumns, Label, Labels, Probabilities, Weights
 from faircode._checks.values import binary, optional_weights, probabilities
 
@@ -24,4 +25,4 @@ def scored_rows(
     )
     (y,) = binary(pos_label, y_true=y_true)
     p, weight = probabilities("y_prob", y_prob), optional_weights(sample_weight)
-    return y, p, weight, groups(sensitive_features)
+    return y, p, weight, audited_groups(sensitive_features).groups

@@ -2,6 +2,7 @@
 
 from numbers import Real
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from faircode._checks.rows import complete, is_blank, refuse_missing
 from faircode._checks.types import Label, Labels
 
 RESCALE = "Divide percentages by 100. Deciles and raw scores need calibrating first."
+MOST_PEOPLE = 1e12  # in one row, so that sums of counts stay exact
 _LabelsByInput = dict[str, list[Label]]
 
 
@@ -61,8 +63,28 @@ def weights(values: Any) -> np.ndarray:
     return array
 
 
+def optional_counts(values: Any, name: str = "counts") -> np.ndarray | None:
+    if values is None:
+        return None
+    array = _numbers(name, values, "counts of people").astype(float, copy=False)
+    if (bad := (array < 0) | (array > MOST_PEOPLE) | (array != np.floor(array))).any():
+        raise ValueError(
+            f"{name} must hold whole numbers of people, from 0 to {MOST_PEOPLE:.0e}; got "
+            f"{array[bad][0]:g}. Sampling weights are not counts: give those as weights."
+        )
+    if not array.any():
+        raise ValueError(f"{name} is zero in every row, so there is nobody to compare.")
+    return array
+
+
 def spelling(value: Any) -> str:
     return " ".join(str(value).casefold().split())
+
+
+def name_key(value: Any) -> str:
+    """What is left of a name without its letter case, its spaces and a full stop at its end."""
+    whole = int(value) if isinstance(value, float) and value.is_integer() else value
+    return "".join(normalize("NFKC", str(whole)).casefold().split()).rstrip(".")
 
 
 def distinct(name: str, series: pd.Series) -> list[Any]:

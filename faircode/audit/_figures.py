@@ -6,13 +6,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from faircode.metrics._verdicts import Rate
+from faircode.metrics._words import percent
+
 COLORS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#888888"]
 _DASHES = ["none", "7 3", "2 3"]
-_BY_FINDING = {"reference": COLORS[0], "gap": COLORS[1]}
 
 
 class Figure(NamedTuple):
     html: str
+
+
+class Bar(NamedTuple):
+    name: str
+    rate: Rate
+    is_behind: bool
 
 
 def text(value: Any) -> str:
@@ -28,22 +36,25 @@ def _line(x1: float, x2: float, y1: float, y2: float, style: str) -> str:
     return f'<line x1="{x1:.1%}" x2="{x2:.1%}" y1="{y1:.1%}" y2="{y2:.1%}" {style}/>'
 
 
-def bars(caption: str, rows: list[Any]) -> Figure:
-    top, body = np.nanmax([1e-9, *(row.high for row in rows)]), ""
-    for row in rows:
-        marks, label = "", "–"
-        if not np.isnan(row.rate):
-            color, label = _BY_FINDING.get(row.finding, "#AAAAAA"), f"{row.rate:.1%}"
-            marks = f'<rect width="{row.rate / top:.1%}" height="100%" fill="{color}"/>'
-            marks += _line(
-                row.low / top, row.high / top, 0.5, 0.5, 'stroke="currentColor" stroke-width="2"'
-            )
-        body += f'<span>{text(row.group)}</span><svg aria-hidden="true">{marks}</svg><b>{label}</b>'
-    key = " Blue is the reference" + ", and orange a gap" * any(r.finding == "gap" for r in rows)
-    return _figure(f"{caption}{key}.", f'<div class="bars">{body}</div>')
+def bars(caption: str, rows: list[Bar], behind: str) -> Figure:
+    top, body = np.nanmax([1e-9, *(row.rate.high for row in rows)]), ""
+    for name, rate, is_behind in rows:
+        marks = ""
+        if not np.isnan(rate.estimate):
+            color = COLORS[1] if is_behind else "#9AA5AE"
+            marks = f'<rect width="{rate.estimate / top:.1%}" height="100%" fill="{color}"/>'
+            style = 'stroke="currentColor" stroke-width="2"'
+            marks += _line(rate.low / top, rate.high / top, 0.5, 0.5, style)
+        label = f"<b>{percent(rate.estimate)}</b> of {int(rate.n):,}"
+        body += (
+            f'<span>{text(name)}</span><svg aria-hidden="true">{marks}</svg><span>{label}</span>'
+        )
+    key = f" Orange marks a group that is {behind}." * any(row.is_behind for row in rows)
+    key += " Each thin line shows how far chance could have moved the rate."
+    return _figure(caption + key, f'<div class="bars">{body}</div>')
 
 
-def lines(caption: str, ticks: list[str], rates: dict[Any, list[float]]) -> Figure:
+def lines(caption: str, ticks: list[str], rates: dict[str, Any], across: str, up: str) -> Figure:
     places, marks, key = np.linspace(0, 1, len(ticks)), "", ""
     for level in 0, 0.5, 1:
         marks += _line(0, 1, 1 - level, 1 - level, 'stroke="#8886"')
@@ -58,4 +69,6 @@ def lines(caption: str, ticks: list[str], rates: dict[Any, list[float]]) -> Figu
         sample = f'<svg aria-hidden="true">{_line(0, 1, 0.5, 0.5, style)}</svg>'
         key += f"<span>{sample} {text(group)}</span> "
     chart = f'<svg role="img" aria-label="{escape(caption)}">{marks}</svg>'
-    return _figure(caption, f'<div class="lines">{chart}</div><div class="key">{key}</div>')
+    titled = f'<div class="up">{text(up)}</div><div class="lines">{chart}</div>'
+    titled += f'<div class="across">{text(across)}</div>'
+    return _figure(caption, f'{titled}<div class="key">{key}</div>')

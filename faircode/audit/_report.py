@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
+from typing import Literal
 
-import numpy as np
 import pandas as pd
 
 from faircode import _checks
 from faircode._checks.types import Label, Table
-from faircode._checks.values import RESCALE
-from faircode.audit import _columns, _sections
-from faircode.audit._page import Report
-from faircode.audit._score_file import place
+from faircode.audit._opening import opening
+from faircode.audit._page import FirstSheet, Report
+from faircode.audit._people import read_people
+from faircode.audit._sections import first_sheet, sections
+from faircode.audit._settings import Problems, Settings
 from faircode.audit._study import Study
-from faircode.audit._summary import summary
+from faircode.audit._tables import every_table
+from faircode.audit._voice import Voice
+from faircode.metrics._verdicts import FINDINGS
 
 
 def audit_report(
@@ -41,14 +43,22 @@ def audit_report(
     clusters: Label | None = None,
     yes_means: str = "given a yes",
     title: str = "Fairness audit",
+    counts: Label | None = None,
+    within: Label | Sequence[Label] | None = None,
+    unknown: Iterable[Label] | None = None,
 ) -> Report:
     """Make every check that a table allows, and say which it could not make and why.
 
+    Every pair of groups is compared, by the rule of :func:`gap_findings`. If several settings or
+    columns are wrong, one error lists them all.
+
     Parameters
     ----------
+    table
+        If it has ``.attrs["source"]``, the page gives that as the name of the file.
     groups
-        The names of the group columns. Each is audited alone, and then all together. Rows with a
-        blank are counted as unknown.
+        The names of the group columns. Each is audited alone, whatever the others are. Then each
+        pair of them is crossed, and all of them together.
     yes_is
         Whether a yes is a ``"benefit"`` or a ``"harm"`` to the person. It decides who is worse off.
     decision, score
@@ -66,13 +76,19 @@ def audit_report(
     pos_label
         The positive label, unless it is 1, Yes or True: one label, or ``{column: label}``.
     reference
-        ``{column: group}`` to compare with. By default each rate is compared with that of the
-        group that is most surely best off, and the intervals allow for that choice.
+        ``{column: group}`` to show gaps and ratios against. By default it is the group that is
+        most surely best off. It never changes the verdict, or who is said to be worse off.
     tolerance, ratio_tolerance, min_share, confidence
-        As in :func:`gap_findings` and :func:`impact_ratios`. A rate of mistakes whose ratio is
-        clearly outside ``ratio_tolerance`` is a gap, however small the difference.
-    sample_weight, clusters
+        As in :func:`gap_findings` and :func:`impact_ratios`.
+    sample_weight, clusters, counts
         Names of columns, with the meanings that they have in :func:`group_rates`.
+    within
+        The names of columns whose values are strata, as in :func:`group_gaps`. The report gives
+        the gap among people of the same stratum beside the raw one, and says if it reverses or
+        differs between strata. A stratum can itself reflect discrimination, so this never clears
+        a raw gap.
+    unknown
+        The values of a group or a stratum that mean "not known", as in :func:`impact_ratios`.
     yes_means, title
         Words for the page. The first completes "one in ten are ...", as ``"approved"`` does.
 
@@ -87,126 +103,20 @@ def audit_report(
     >>> rates[["African-American", "Caucasian"]].round(3).tolist()
     [0.448, 0.235]
     """
-    _checks.choice("yes_is", yes_is, ["benefit", "harm"])
-    limits = {"tolerance": tolerance, "ratio_tolerance": ratio_tolerance, "confidence": confidence}
-    for name, value in limits.items():
-        _checks.number(name, value, 0, 1)
-    _checks.number("min_share", min_share, 0, 1, strict=False)
-    _check_the_decision(decision, score, threshold, budget, probability or order is not None)
-    by = _checks.column_names("groups", groups if pd.api.types.is_list_like(groups) else [groups])
-    if not isinstance(reference or {}, Mapping) or not set(reference or {}) <= set(by):
-        raise ValueError(f"reference must be like {{{by[0]!r}: a group}}; got {reference!r}.")
-    whole = _checks.table("table", table)
-    named = [c for c in (decision, score, outcome, sample_weight, clusters) if c is not None]
-    frame = _columns.select(whole, [*by, *named])
-
-    weight = cluster = None
-    if sample_weight is not None:
-        weight = _checks.optional_weights(_columns.numbers(frame[sample_weight]))
-    if clusters is not None:
-        cluster = _columns.categories(frame[clusters]).codes.astype(int)
-        _columns.refuse_blanks(frame[clusters], cluster < 0)
-    answers, labels = _answers(frame, [c for c in (decision, outcome) if c is not None], pos_label)
-    scores = None if score is None else _columns.Score.read(frame[score], order)
-    if scores and probability:
-        _check_probabilities(frame[score], scores)
-    if scores and decision is None:
-        yes, rule = _cut(scores, threshold, budget, weight)
-        rule = f"{score} is {rule}"
-    else:
-        _columns.refuse_blanks(frame[decision], np.isnan(answers[decision]))
-        yes, rule = answers[decision] == 1, f"{decision} is {labels[decision]}"
-    if (share := np.average(yes, weights=weight)) in (0, 1):
-        raise ValueError(
-            f"A yes means that {rule}, which holds for {share:.0%} of the rows. Everyone gets the "
-            "same answer, so there is nothing to compare. Check the threshold or the decisions."
-        )
-
-    is_decision = any(given is not None for given in (decision, threshold, budget))
-    study = Study(
-        yes, yes_is == "benefit", answers.get(outcome), scores, is_decision, probability, weight,
-        cluster, {str(name): group for name, group in (reference or {}).items()},
-        tolerance, ratio_tolerance, min_share, confidence,
-    )  # fmt: skip
-    with warnings.catch_warnings(record=True) as raised:
-        warnings.simplefilter("always", UserWarning)
-        tables = study.run({name: _columns.categories(frame[name]) for name in by})
-    # The same doubt comes again from each function that sees the column, under its own name.
-    notes = list(dict.fromkeys(str(w.message) for w in raised if w.category is UserWarning))
-    notes = [note for note in notes if not note.startswith(("sensitive_features", "The crossing"))]
-    if budget and share < 0.75 * budget:
-        notes.append(
-            f"Tied scores leave budget={budget:g} with a yes for only {share:.1%} of rows."
-        )
-    for note in notes:
-        _checks.warn(note)
-
-    words = _sections.Words(
-        yes_means, rule, *(f"{outcome} {verb} {labels.get(outcome)}" for verb in ("is", "is not"))
-    )
-    settings = {
-        "A yes": f"{rule}, which is a {yes_is}",
-        "A positive outcome": None if outcome is None else words.positive,
-        "Budget": budget and f"{100 * budget:g}% of the rows",
-        "Score": scores and f"{score}, {'' if probability else 'not '}taken as a probability",
-        "Weights": sample_weight,
-        "Clusters": clusters,
-    }
-    tables |= _sections.records(study, tables, settings, len(whole))
-    opening = summary(study, tables, words, notes)
-    tables.pop("from_the_best", None)
-    return Report(title, opening, tables, _sections.sections(study, tables, words))
+    settings = Settings(**{name: value for name, value in locals().items() if name != "table"})
+    frame = table if isinstance(table, pd.DataFrame) else _checks.table("table", table)
+    return make_report(frame, settings, Problems())
 
 
-def _check_the_decision(
-    decision: Any, score: Any, threshold: Any, budget: Any, described: bool
-) -> None:
-    if decision is None and score is None:
-        raise ValueError("Name the column of decisions, the column of scores, or both.")
-    if sum(given is not None for given in (decision, threshold, budget)) > 1:
-        raise ValueError(
-            "Give only one of decision, threshold and budget: each says who gets a yes."
-        )
-    if score is None and described:
-        raise ValueError("probability and order describe a score: name its column too.")
-    if budget is not None:
-        _checks.number("budget", budget, 0, 1)
+def make_report(table: pd.DataFrame, settings: Settings, problems: Problems) -> Report:
+    people = read_people(table, settings, problems)
+    found = Study(people, settings).run()
+    tables, voice = every_table(found, people, settings), Voice(people, settings, found.is_decision)
+    sentences, headline = opening(found, people, voice)
+    blocks = sections(found, tables, people.score, settings, voice)
 
-
-def _answers(frame: pd.DataFrame, names: list[Any], pos_label: Any) -> tuple[dict[Any, Any], ...]:
-    """Each yes-or-no column as 1, 0 or NaN, and each one's positive label."""
-    shared = not isinstance(pos_label, Mapping)
-    wanted = dict.fromkeys(names, pos_label) if shared else pos_label
-    read = {
-        name: _columns.yes_or_no(frame[name], wanted.get(name), optional=shared) for name in names
-    }
-    labels = {name: label for name, (_, label) in read.items()}
-    used = pos_label is None or _columns.answer(pos_label) in map(_columns.answer, labels.values())
-    if not (used if shared else set(wanted) <= set(names)):
-        raise ValueError(f"pos_label={pos_label!r} fits neither the decision nor the outcome.")
-    return {name: values for name, (values, _) in read.items()}, labels
-
-
-def _check_probabilities(column: pd.Series, scores: _columns.Score) -> None:
-    if (bad := (scores.values < 0) | (scores.values > 1) | (scores.bands is not None)).any():
-        raise ValueError(
-            f"A probability runs from 0 to 1, but column {column.name!r} has "
-            f"{column.iloc[bad.argmax()]} {place(column, bad)}. {RESCALE}"
-        )
-
-
-def _cut(
-    scores: _columns.Score, threshold: Any, budget: Any, weight: Any
-) -> tuple[np.ndarray, str]:
-    """Who gets a yes, and the rule in words."""
-    values = scores.values
-    if threshold is not None:
-        level = scores.level(threshold)
-        return values >= level, f"{scores.name(level)} or above"
-    if budget is None:
-        median = np.quantile(values, 0.5, method="inverted_cdf", weights=weight)
-        return values > median, f"above its median, {scores.name(median)}"
-    yes = values.astype(float) >= _checks.budget_cut_off(values, budget, weight)
-    if not yes.any():
-        raise ValueError(f"budget={budget:g} is too small for those who tie for the highest score.")
-    return yes, f"{scores.name(values[yes].min())} or above"
+    report, today = Report(settings.title, sentences, tables, blocks), date.today()
+    origin = str(table.attrs.get("source", "")), f"{today.day} {today:%B %Y}"
+    report._sheet = FirstSheet(headline, *first_sheet(found, settings, voice), *origin)
+    report.verdict = FINDINGS[found.overall.verdict]
+    return report

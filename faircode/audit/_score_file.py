@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Any, NoReturn
+from typing import NoReturn
 
-import numpy as np
 import pandas as pd
 
 from faircode import _checks
 from faircode._checks.types import Label, Table
-from faircode._checks.values import RESCALE, spelling
+from faircode._checks.values import RESCALE
+from faircode.audit import _parsing, _table
 
 __all__ = ["refuse_long_row", "tidy_scores"]
 
-YES_OR_NO = {"1": "1", "1.0": "1", "yes": "1", "true": "1"}
-YES_OR_NO |= {"0": "0", "0.0": "0", "no": "0", "false": "0"}
 _LONG_ROW = (
     "If semicolons or tabs separate the cells, set sep. If a title sits above the header, set "
     "skiprows. A value that holds the separator, such as a decimal comma, must be in quotes."
 )
-_SEPARATORS = {";": "semicolons", "\t": "tabs", "|": "bars", ",": "commas"}
 
 
 def tidy_scores(
@@ -45,21 +42,28 @@ def tidy_scores(
         "The columns", [outcome, score, *_checks.column_names("groups", groups)]
     )
     frame = _checks.table("table", table)
-    headings = [heading(list(frame.columns), name) for name in wanted]
-    text = frame.astype("string").apply(lambda values: values.str.strip()).replace("", pd.NA)
-    _check_for_a_shift(text)
-    text = text.dropna(how="all")[headings].set_axis(wanted, axis=1)
-    if text.empty:
+    # pandas takes the surplus cells of an overlong first row for an index, and shifts the rest.
+    if frame.index.names[0] is None and len(frame) and frame.index.dtype.kind not in "iu":
+        _table.require(frame, wanted)
+        raise ValueError(f"The first row has more cells than the header. {_LONG_ROW}")
+    frame = _table.without_blank_rows(frame)
+    columns = {name: _table.column(frame, name) for name in wanted}
+    if frame.empty:
         raise ValueError("The table has no rows.")
-    for name, blank in text.isna().items():
-        if blank.any():
-            raise ValueError(
-                f"Column {name!r} has {blank.sum():,} missing value{'s' * int(blank.sum() > 1)}, "
-                f"the first {place(blank, blank)}. Fill them in, or remove those rows."
-            )
-    tidy = text.astype(str)
-    tidy[outcome] = _parse_outcomes(outcome, tidy[outcome], pos_label)
-    tidy[score] = _parse_scores(score, tidy[score])
+    for column in columns.values():
+        _parsing.refuse_blanks(column, _table.blanks(column))
+    tidy = pd.DataFrame(columns).astype(str).apply(lambda column: column.str.strip())
+
+    asked = [] if pos_label is None else [pos_label]
+    answers = _parsing.yes_or_no(tidy[outcome], asked, "pos_label=...")
+    _parsing.refuse_blanks(tidy[outcome], answers.values == 2)
+    if asked and _parsing.answer(answers.positive) != _parsing.answer(pos_label):
+        raise ValueError(f"pos_label={pos_label!r} is not a label of column {outcome!r}.")
+    scores = _parsing.numbers(tidy[score], fractions=True)
+    if (bad := (scores < 0) | (scores > 1)).any():
+        found = f"{tidy[score][bad].iloc[0]} {_parsing.place(tidy[score], bad)}"
+        raise ValueError(f"Column {score!r} must hold numbers from 0 to 1; got {found}. {RESCALE}")
+    tidy[outcome], tidy[score] = answers.values.astype(int), scores
     return tidy
 
 
@@ -70,73 +74,3 @@ def refuse_long_row(cells: list[str]) -> NoReturn:
     cannot parse, such as all that follow an unclosed quote.
     """
     raise ValueError(f"The row {_checks.listed(cells)} has more cells than the header. {_LONG_ROW}")
-
-
-def heading(header: list[Any], name: Label) -> Any:
-    """The one heading that means a name: as typed if there is one, or else in any letter case."""
-    same = [h for h in header if str(h).strip() == str(name).strip()]
-    same = same or [h for h in header if spelling(h) == spelling(name)]
-    # pandas renames the second of two equal headings rather than refusing it.
-    if len(same) > 1 or (same and f"{same[0]}.1" in header):
-        raise ValueError(f"The header seems to name {name!r} twice. Rename one.")
-    if same:
-        return same[0]
-    cause = "Check the names. If a title sits above the header, set skiprows to pass over it."
-    for mark, word in _SEPARATORS.items():
-        if any(spelling(name) in map(spelling, str(h).split(mark)) for h in header):
-            cause = f"The header is separated by {word}: read the file with sep={mark!r}."
-    raise ValueError(
-        f"There is no column {name!r}: the header reads {_checks.listed(header, 30)}. {cause}"
-    )
-
-
-def place(column: pd.Series, at_fault: Any) -> str:
-    where = "on line" if column.index.name == "line" else "in row"
-    return f"{where} {column.index[np.argmax(at_fault)]}"
-
-
-def _check_for_a_shift(text: pd.DataFrame) -> None:
-    """pandas takes the surplus cells of an overlong first row for an index, and shifts the rest."""
-    if text.index.names[0] is None and len(text) and not pd.api.types.is_integer_dtype(text.index):
-        raise ValueError(f"The first row has more cells than the header. {_LONG_ROW}")
-    refuse_spare_separator(text)
-
-
-def refuse_spare_separator(table: pd.DataFrame) -> None:
-    numbered = table.index.names[0] is not None or table.index.equals(pd.RangeIndex(len(table)))
-    if not numbered and (table.iloc[:, -1].isna() | table.iloc[:, -1].isin([""])).all():
-        raise ValueError(
-            "The last column is empty and the rows are not numbered from 0, as when every row "
-            "ends in a spare separator and the columns have shifted. Read the file with "
-            "index_col=False or, if the columns are right, call reset_index(drop=True)."
-        )
-
-
-def _parse_outcomes(name: str, labels: pd.Series, pos_label: Label | None) -> np.ndarray:
-    plain = labels.str.casefold().str.replace(r"[.,]0+$", "", regex=True).map(YES_OR_NO)
-    if pos_label is not None:
-        pos_label = str(pos_label).strip()
-    if plain.notna().all():
-        labels = plain
-        pos_label = "1" if pos_label is None else YES_OR_NO.get(pos_label.casefold(), pos_label)
-    if len(counts := labels.value_counts(sort=False)) > 2:
-        odd = counts.index[::-1][counts.iloc[::-1].argmin()]
-        raise ValueError(
-            f"Column {name!r} must hold two outcomes, but has {_checks.listed(counts.index)}. "
-            f"The rarest, {odd!r}, is {place(labels, labels == odd)}."
-        )
-    return _checks.binary(pos_label, **{f"Column {name!r}": labels})[0].astype(int)
-
-
-def _parse_scores(name: str, text: pd.Series) -> pd.Series:
-    # A score is at most 1, so a comma in it can only be a decimal comma.
-    pointed = text.str.replace(",", ".")
-    numbers = pd.to_numeric(pointed, errors="coerce")
-    if (bad := ~numbers.between(0, 1)).any():
-        example = text[bad].iloc[0]
-        advice = "That is not a number."
-        if "%" in example or numbers[bad].notna().iloc[0]:
-            advice = RESCALE
-        found = f"{example} {place(text, bad)}"
-        raise ValueError(f"Column {name!r} must hold numbers from 0 to 1; got {found}. {advice}")
-    return pointed.astype(object).astype(float)  # exact, where to_numeric can be a digit off

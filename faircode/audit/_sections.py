@@ -1,31 +1,33 @@
-"""What a report shows below its opening: figures, tables, settings and limits."""
+"""What a report shows beside its opening: figures, tables, settings and limits."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from faircode.audit import _figures
+from faircode.audit._findings import OF_THE_DECIDER, Findings, Grouping, Within
+from faircode.audit._opening import leading_gaps
 from faircode.audit._page import Block, Table
-from faircode.audit._study import CALIBRATION_RISK, Study
-from faircode.metrics._findings import SMALL_GROUP
+from faircode.audit._score import Score
+from faircode.audit._score_checks import CALIBRATION_RISK
+from faircode.audit._settings import Settings
+from faircode.audit._voice import Voice, sentence
+from faircode.metrics import _words
+from faircode.metrics._intervals import Interval
+from faircode.metrics._words import SMALL_GROUP, percent, some
 
-_MOST_ROWS = 30
-_FIRST = {"reference": 0, "gap": 1, "miscalibrated": 1, "not compared": 0}
-_NAMES = {
-    "selection_rate": "Decisions",
-    "fpr": "False positives",
-    "fnr": "False negatives",
-    "ppv": "Right yeses (PPV)",
-}
-_VERDICTS = [
-    "Gap: the interval leaves out zero, and a gap that matters is possible.",
-    "No gap that matters: the whole interval is within the tolerances.",
-    "Reference: the group compared with. By default it is the one most surely best off or, for "
-    "right yeses, the one with most.",
+_MOST_ROWS, _MOST_ON_THE_FIRST_SHEET = 30, 8
+_READING = [
+    "Worse off, or lower: another group does better by more than chance explains, and by an amount "
+    "that may matter. Every pair of groups is compared, so that group need not be the reference.",
+    "No gap that matters: between the groups so marked, every difference and ratio is within the "
+    "tolerances, even allowing for chance.",
     "Inconclusive: the rows fit no gap, and also one that matters. It is not evidence of fairness.",
     "Not measurable: the group has no usable rows of the kind that this rate counts.",
+    "Reference: the group that gaps and ratios are shown against. It changes no finding. Unless one "
+    "was named, it is the group with the best rate, allowing for chance.",
 ]
 _LIMITS = [
     "A gap does not show its cause, or that anyone broke the law. This is not legal advice.",
@@ -36,166 +38,246 @@ _LIMITS = [
 ]
 
 
-class Words(NamedTuple):
-    yes: str  # "approved"
-    rule: str  # "score is 0.5 or above"
-    positive: str  # "repaid is 1"
-    negative: str
-
-    def among(self, metric: str) -> str:
-        rows = {"fnr": f"where {self.positive}", "fpr": f"where {self.negative}"}
-        return (rows | {"ppv": f"of those {self.yes}"}).get(metric, "of all rows")
-
-    def what(self, metric: str) -> str:
-        other = {"fnr": f"are not {self.yes}", "ppv": "have the outcome"}
-        return other.get(metric, f"are {self.yes}")
-
-
-def by_grouping(table: pd.DataFrame | None, name: str = "") -> dict[str, dict[str, list[Any]]]:
-    """The rows by grouping, and then by metric or under a name."""
-    rows: dict[str, dict[str, list[Any]]] = {}
-    for row in [] if table is None else table.reset_index().itertuples():
-        rows.setdefault(row.by, {}).setdefault(name or row.metric, []).append(row)
-    return rows
-
-
-def records(
-    study: Study, tables: dict[str, pd.DataFrame], settings: dict[str, Any], n_given: int
-) -> dict[str, pd.DataFrame]:
-    """The tables of checks, settings and row counts."""
-    n, impact = len(study.yes), tables["impact_ratios"]
-    rows = {
-        "In the table": n_given,
-        "Wholly blank": n_given - n,
-        "Audited": n,
-        "With a yes": study.yes.sum(),
-    }
-    if study.outcome is not None:
-        rows["With no outcome"] = np.isnan(study.outcome).sum()
-    unknown = (
-        impact["n"].where(impact["finding"] == "not compared", 0).groupby("by", sort=False).sum()
+def first_sheet(found: Findings, settings: Settings, voice: Voice) -> tuple[_figures.Figure, str]:
+    """The one figure that shows the verdict best, and the small print that lets it stand alone."""
+    by, metric, is_within = [*leading_gaps(found), (found.groupings[0], found.metrics[0], False)][0]
+    small_print = (
+        f"A gap is reported only if chance is unlikely to explain it ({100 * settings.confidence:g}% "
+        "confidence, for each column on its own). It is taken not to matter if it is surely under "
+        f"{100 * settings.tolerance:g} percentage points, and the lower rate is surely over "
+        f"{settings.ratio_tolerance:g} times the higher. {_LIMITS[0]}"
     )
-    rows |= {f"With no {by}": blank for by, blank in unknown.items() if by in study.single}
-    every = [
-        "Decisions",
-        "Impact ratios",
-        "Mistakes",
-        "Calibration",
-        "Other thresholds",
-        "Intersections",
-    ]
-    checks = dict.fromkeys(every, "") | study.skipped
-    settings = {name: value for name, value in settings.items() if value is not None} | {
-        "Largest gap that would not matter": f"{100 * study.tolerance:g} points",
-        "Lowest ratio that would not matter": f"{study.ratio_tolerance:g}, of yeses and of noes",
-        "Least share of rows for a reference": f"{100 * study.min_share:g}%",
-        "Confidence": f"{100 * study.confidence:g}%",
-    }
-    reason = pd.Series(checks).rename_axis("check")
-    return {
-        "checks": pd.DataFrame({"done": reason == "", "reason": reason}),
-        "settings": pd.Series(settings, dtype=object).rename_axis("setting").to_frame("value"),
-        "rows": pd.Series(rows).rename_axis("kind").to_frame("rows"),
-    }
+    if by.within and is_within:
+        return _adjusted_bars(by, by.within, metric, voice), small_print
+    return _bars(by, metric, voice, _MOST_ON_THE_FIRST_SHEET), small_print
 
 
-def sections(study: Study, tables: dict[str, pd.DataFrame], words: Words) -> dict[str, list[Block]]:
-    rows = by_grouping(tables["rates"])
-    for name in "impact_ratios", "calibration", "thresholds":
-        for by, part in by_grouping(tables.get(name), name).items():
-            rows[by] |= part
+def sections(
+    found: Findings,
+    tables: dict[str, pd.DataFrame],
+    score: Score | None,
+    settings: Settings,
+    voice: Voice,
+) -> dict[str, list[Block]]:
     reading = [
-        f"The intervals in the tables hold all together at {100 * study.confidence:g}%, so they "
-        "are wider than usual. The line on a bar is an ordinary interval for that one rate."
+        "The numbers in brackets are intervals: the values that fit the rows. Those of one column of "
+        f"groups hold all together at {100 * settings.confidence:g}%, whatever other columns are "
+        "audited, so they are wider than usual. The combinations of columns are one more such "
+        "family. The line on a bar is an ordinary interval for that one rate."
     ]
+    if "within" in tables:
+        reading.append(
+            "A gap within strata is the mean of the gaps inside them, in which a stratum with more "
+            "people to compare counts for more (Mantel-Haenszel weights). For each column these "
+            "gaps are a family of their own, and so are the tests of whether strata differ."
+        )
     if "calibration" in tables:
         reading.append(
             f"Calibration is tested for each column alone, with a {CALIBRATION_RISK:.0%} chance of "
             'a false alarm. "Not shown" does not mean calibrated: a small group can hide much.'
         )
     checks = [
-        [name, f"Not done. {why}" if why else "Done"]
-        for name, _, why in tables["checks"].itertuples()
+        [n, f"Not done. {why}" if why else "Done"] for n, _, why in tables["checks"].itertuples()
     ]
-    settings = [[name, str(value)] for name, value in tables["settings"].itertuples()]
-    counts = [[name, f"{n:,}"] for name, n in tables["rows"].itertuples()]
-    return {f"By {by}": list(_grouping(study, parts, words)) for by, parts in rows.items()} | {
-        "How to read this": [_VERDICTS + reading],
+    records: list[Block] = [
+        Table(["setting", "value"], [[n, str(v)] for n, v in tables["settings"].itertuples()]),
+        Table(["rows", "count"], [[name, f"{n:,}"] for name, n in tables["rows"].itertuples()]),
+    ]
+    if spellings := [
+        [f'{column} = "{spelling}"', str(label) if pd.isna(n) else f"unknown ({n:,} {voice.units})"]
+        for column, spelling, label, n in tables["spellings"].itertuples()
+    ]:
+        records.append(Table(["in the table", "read as"], spellings))
+    return {f"By {by.name}": list(_grouping(by, score, voice)) for by in found.groupings} | {
+        "How to read this": [_READING + reading],
         "What was checked": [Table(["check", "result"], checks)],
-        "Settings and rows": [
-            Table(["setting", "value"], settings),
-            Table(["rows", "count"], counts),
-        ],
-        "Limits": [
-            _LIMITS + ["Each row is taken to be a different person."] * (study.cluster is None)
-        ],
+        "Settings and rows": records,
+        "Limits": [_LIMITS + ["Nobody is taken to appear twice."] * (settings.clusters is None)],
     }
 
 
-def _grouping(study: Study, parts: dict[str, list[Any]], words: Words) -> Iterator[Block]:
-    for i, metric in enumerate(name for name in study.metrics if name in parts):
-        rows, cut = _worth_showing(parts[metric])
-        caption = f"{_NAMES[metric]}: {words.among(metric)}, the share who {words.what(metric)}."
+def _grouping(by: Grouping, score: Score | None, voice: Voice) -> Iterator[Block]:
+    for i, metric in enumerate(by.rates):
         if i < 2:  # the decisions, and the mistake that hurts the person
-            yield _figures.bars(caption + cut, rows)
+            yield _bars(by, metric, voice, _MOST_ROWS)
+        yield _rates(by, metric, voice)
+        if by.within:
+            yield _side_by_side(by, by.within, metric, voice)
+            if not i:
+                yield _strata(by, by.within, metric, voice)
+        if metric == "selection_rate":
+            yield _impact(by, voice)
+    if "calibration" in by.tables:
+        errors = by.tables["calibration"]
+        off = np.flatnonzero(errors["p_value"] <= CALIBRATION_RISK / len(errors))
+        shown, cut = _worth_showing(off, errors["n"].to_numpy(), _MOST_ROWS)
         cells = [
-            [*_rate(r), _range("+z.1f", 100 * r.gap, 100 * r.gap_low, 100 * r.gap_high), r.finding]
-            for r in rows
-        ]
-        caption += f" Gaps are from {rows[0].reference}.{cut}"
-        yield Table(["group", "rows", "rate", "gap in points", "finding"], cells, caption)
-        if not i:
-            yield _impact(study, parts["impact_ratios"], words)
-    if "calibration" in parts:
-        rows, cut = _worth_showing(parts["calibration"])
-        cells = [
-            [r.group, f"{r.n:,}", f"{100 * r.ece:.1f}", f"{100 * r.ece_noise_floor:.1f}", r.finding]
-            for r in rows
+            [r.Index, f"{r.n:,}", f"{100 * r.ece:.1f}", f"{100 * r.ece_noise_floor:.1f}", r.finding]
+            for r in errors.iloc[shown].itertuples()
             if r.n
         ]
         caption = f"Calibration: the score's mean distance from the truth, in points.{cut}"
-        yield Table(["group", "rows", "error", "by chance", "finding"], cells, caption)
-    if "thresholds" in parts and study.score and len(study.levels) > 1:
-        every = parts["selection_rate"]
-        chosen = sorted((row for row in every if row.n >= SMALL_GROUP), key=_importance)
-        lines = {
-            own.group: [row.rate for row in parts["thresholds"] if row.group == own.group]
-            for own in chosen[: len(_figures.COLORS)]
-        }
-        caption = "Other thresholds: the share at or above each score, without intervals."
-        caption += f" Showing {len(lines)} of {len(every):,} groups." * (len(lines) < len(every))
-        if lines:
-            yield _figures.lines(
-                caption, [study.score.name(level, 3) for level in study.levels], lines
-            )
+        yield Table([by.name, voice.units, "error", "by chance", "finding"], cells, caption)
+    if "thresholds" in by.tables and score and len(score.levels) > 1:
+        yield from _thresholds(by, score, voice)
 
 
-def _impact(study: Study, every: list[Any], words: Words) -> Table:
-    (rows, cut), bound, cells = _worth_showing(every), study.ratio_tolerance, []
-    for r in rows:
+def _worth_showing(first: Any, n: np.ndarray, most: int) -> tuple[np.ndarray, str]:
+    """The positions of the groups to show, and a note if some are left out."""
+    order = pd.unique(np.r_[first, np.argsort(-n, kind="stable")].astype(int))
+    note = f" Showing {most} of {len(n):,} groups: those with gaps first, then the largest."
+    return np.sort(order[:most]), note * (len(n) > most)
+
+
+def _chosen(by: Grouping, metric: str, most: int) -> tuple[np.ndarray, str]:
+    ranked = by.rates[metric].standings
+    first = [by.shown_against[metric], *ranked.rival[:1], *ranked.behind]
+    return _worth_showing(first, by.levels[metric].n, most)
+
+
+def _share_who(metric: str, voice: Voice) -> str:
+    topic = voice.topic(metric)
+    return sentence(f"{topic}: {voice.among(metric)}the share who {voice.counted(metric).hits}")
+
+
+def _bars(by: Grouping, metric: str, voice: Voice, most: int) -> _figures.Figure:
+    (shown, cut), rate = _chosen(by, metric, most), by.levels[metric]
+    behind = np.isin(shown, by.rates[metric].standings.behind)
+    bars = [
+        _figures.Bar(voice.group(by, i), rate.at(i), is_behind)
+        for i, is_behind in zip(shown, behind, strict=True)
+    ]
+    return _figures.bars(_share_who(metric, voice) + cut, bars, _behind_word(metric))
+
+
+def _adjusted_bars(by: Grouping, within: Within, metric: str, voice: Voice) -> _figures.Figure:
+    pair = by.behind(metric, 0, within.rates[metric])
+    bars = [
+        _figures.Bar(voice.group(by, pair.group), pair.rates.own, True),
+        _figures.Bar(voice.group(by, pair.other), pair.rates.other, False),
+    ]
+    caption = (
+        f"{_share_who(metric, voice)} Both groups are given the same mix of {some(within.columns)}."
+    )
+    return _figures.bars(caption, bars, _behind_word(metric))
+
+
+def _behind_word(metric: str) -> str:
+    return "lower" if metric in OF_THE_DECIDER else "worse off"
+
+
+def _number(text: str) -> str:
+    return text.replace("-", "−")
+
+
+def _gap(row: Any, name: str = "gap") -> str:
+    return _number(_words.gap_range(_interval(row, name)))
+
+
+def _interval(row: Any, name: str) -> Interval:
+    return Interval(*(getattr(row, name + end) for end in ("", "_low", "_high")))
+
+
+def _rates(by: Grouping, metric: str, voice: Voice) -> Table:
+    (shown, cut), ranked = _chosen(by, metric, _MOST_ROWS), by.rates[metric].standings
+    place, reference = {g: i for i, g in enumerate(ranked.behind)}, by.shown_against[metric]
+    cells = []
+    for i, r in zip(shown, by.tables["rates"].loc[metric].iloc[shown].itertuples(), strict=True):
+        finding = r.standing
+        if i in place:
+            ahead = by.behind(metric, place[i]).other
+            finding = f"{_behind_word(metric)} than {by.labels[ahead]}"
+        gap = "reference" if i == reference else _gap(r)
+        cells.append(
+            [
+                r.Index,
+                f"{r.n:,}",
+                percent(r.rate),
+                gap,
+                _words.ratio_range(_interval(r, "ratio")),
+                finding,
+            ]
+        )
+    caption = f"{_share_who(metric, voice)} Gaps are from, and ratios to, {voice.group(by, reference)}.{cut}"
+    return Table(
+        [by.name, voice.units, "rate", "gap in points", "ratio", "finding"], cells, caption
+    )
+
+
+def _side_by_side(by: Grouping, within: Within, metric: str, voice: Voice) -> Table:
+    ranked, reference = within.rates[metric].standings, by.shown_against[metric]
+    shown, cut = _worth_showing(ranked.behind, by.levels[metric].n, _MOST_ROWS)
+    rows = by.tables["rates"].loc[metric].iloc[shown[shown != reference]].itertuples()
+    cells = [[r.Index, _gap(r), _gap(r, "within_gap"), r.within_finding] for r in rows]
+    same = some(within.columns)
+    caption = (
+        f"The gap in {voice.topic(metric)} from {voice.group(by, reference)}, in points: overall, and "
+        f"among people with the same {same}.{cut}"
+    )
+    return Table([by.name, "overall", f"same {same}", f"finding, same {same}"], cells, caption)
+
+
+def _strata(by: Grouping, within: Within, metric: str, voice: Voice) -> Table:
+    rows = by.tables["within"].loc[metric].dropna(subset="gap")
+    shown, _ = _worth_showing([], rows["n"].to_numpy(), _MOST_ROWS)
+    cells = [
+        [*r.Index, f"{r.n:,}", percent(r.rate), _gap(r)] for r in rows.iloc[shown].itertuples()
+    ]
+    caption = (
+        f"The gap in {voice.topic(metric)} from {voice.group(by, by.shown_against[metric])} for each "
+        f"{some(within.columns)}, with ordinary intervals."
+    )
+    caption += f" Showing the {len(shown)} largest of {len(rows):,}." * (len(shown) < len(rows))
+    return Table(
+        [" & ".join(within.columns), by.name, voice.units, "rate", "gap in points"], cells, caption
+    )
+
+
+def _impact(by: Grouping, voice: Voice) -> Table:
+    ratios, bound, cells = by.tables["impact_ratios"], voice.tolerances.ratio, []
+    highest = by.labels.get_loc(ratios.attrs["reference"])
+    first = [
+        highest,
+        *range(len(by.labels), len(ratios)),
+        *by.rates["selection_rate"].standings.behind,
+    ]
+    shown, cut = _worth_showing(first, ratios["n"].to_numpy(), _MOST_ROWS)
+    for r in ratios.iloc[shown].itertuples():
         below = "yes" if r.high < bound else "no" if r.low >= bound else "not ruled out"
-        below = "–" if np.isnan(r.ratio) else below
-        cells.append([*_rate(r), f"{r.selected:,}", _range(".2f", r.ratio, r.low, r.high), below])
-    favourable = words.yes if study.benefit else f"not {words.yes}"
-    caption = f"Impact ratios: the share who are {favourable}, over the highest group's.{cut}"
-    return Table(["group", "rows", "rate", "count", "ratio", f"below {bound:g}"], cells, caption)
+        ratio = _words.ratio_range(Interval(r.ratio, r.low, r.high))
+        cells.append(
+            [
+                r.Index,
+                f"{r.n:,}",
+                percent(r.rate),
+                f"{r.selected:,}",
+                ratio,
+                "–" if np.isnan(r.ratio) else below,
+            ]
+        )
+    favourable = voice.counted("selection_rate")[not voice.is_benefit]
+    caption = (
+        f"Impact ratios: the share who {favourable}, as a ratio to that of {voice.group(by, highest)}, "
+        f"which is the highest of the groups large enough to be a reference.{cut}"
+    )
+    return Table(
+        [by.name, voice.units, "rate", "count", "ratio", f"below {bound:g}"], cells, caption
+    )
 
 
-def _importance(row: Any) -> tuple[int, int]:
-    return _FIRST.get(row.finding, 2), -row.n
-
-
-def _worth_showing(rows: list[Any]) -> tuple[list[Any], str]:
-    if len(rows) <= _MOST_ROWS:
-        return rows, ""
-    first = sorted(rows, key=_importance)[:_MOST_ROWS]
-    return first, f" Showing {len(first)} of {len(rows):,} groups: gaps first, then the largest."
-
-
-def _rate(row: Any) -> list[Any]:
-    return [row.group, f"{row.n:,}", "–" if np.isnan(row.rate) else f"{row.rate:.1%}"]
-
-
-def _range(spec: str, value: float, low: float, high: float) -> str:
-    upper = f"to {high:{spec}}" if np.isfinite(high) else "or more"
-    return "–" if np.isnan(value) else f"{value:{spec}} ({low:{spec}} {upper})".replace("-", "−")
+def _thresholds(by: Grouping, score: Score, voice: Voice) -> Iterator[Block]:
+    metric = next(iter(by.rates))
+    shown, _ = _chosen(by, metric, len(_figures.COLORS))
+    shares = by.tables["thresholds"]["rate"].to_numpy().reshape(len(score.levels), -1)
+    lines = {
+        voice.group(by, i): shares[:, i] for i in shown if by.levels[metric].n[i] >= SMALL_GROUP
+    }
+    caption = f"Other thresholds: the share of each group whose {voice.score} reaches each value."
+    caption += f" Showing {len(lines)} of {len(by.labels):,} groups." * (
+        len(lines) < len(by.labels)
+    )
+    if lines:
+        ticks = [score.name(level, 3) for level in score.levels]
+        yield _figures.lines(
+            caption, ticks, lines, f"Threshold on {voice.score}", "Share at or above it"
+        )

@@ -1,255 +1,254 @@
-"""The checks behind a report: every one that the rows allow, and the reason for each that fails."""
+"""The engine of a report: every check that the rows allow, with its findings as data."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from faircode import _checks
-from faircode._checks.grouping import group_name
-from faircode.audit._columns import Score
-from faircode.calibration import calibration_error
-from faircode.metrics import _intervals, impact_ratios
-from faircode.metrics._findings import judge
-from faircode.metrics._rates import METRICS, Decisions
+from faircode._checks import grouping
+from faircode.audit import _doubts, _knowable, _score_checks, _tables, _within
+from faircode.audit._findings import (
+    OF_THE_DECIDER,
+    Findings,
+    Grouping,
+    RateFindings,
+    SkippedCrossing,
+    Unsettled,
+    Within,
+)
+from faircode.audit._people import People
+from faircode.audit._settings import Settings
+from faircode.metrics import _intervals, _strata
+from faircode.metrics._impact import impact_table, unknown_rows
+from faircode.metrics._standings import standings
+from faircode.metrics._tally import Decisions, GroupRates, kinds
+from faircode.metrics._verdicts import (
+    Compare,
+    Comparison,
+    Rate,
+    Tolerances,
+    Verdict,
+    level_for_each,
+    people_needed,
+)
 
-CALIBRATION_RISK = 0.02  # of an alarm in a table: the least that the redraws can resolve
+MAX_GROUPS_WITH_CLUSTERS = 300  # each pair then has a correlation of its own
 
 
-@dataclass
 class Study:
-    yes: np.ndarray
-    benefit: bool
-    outcome: np.ndarray | None  # NaN where it is unknown
-    score: Score | None
-    is_decision: bool  # False if a yes is only a score above the median
-    probability: bool
-    weight: np.ndarray | None
-    cluster: np.ndarray | None
-    reference: dict[Any, Any]
-    tolerance: float
-    ratio_tolerance: float
-    min_share: float
-    confidence: float
-    skipped: dict[str, str] = field(default_factory=dict, init=False)
+    def __init__(self, people: People, settings: Settings) -> None:
+        self.people, self.settings = people, settings
+        self.tolerances = Tolerances(settings.tolerance, settings.ratio_tolerance)
+        self.most_groups = (
+            grouping.MAX_GROUPS if people.rows.cluster is None else MAX_GROUPS_WITH_CLUSTERS
+        )
+        outcome = people.outcome.values if people.outcome else np.array(2)
+        self.kind = kinds(outcome, people.yes)
 
-    def run(self, columns: dict[Any, pd.Categorical]) -> dict[str, pd.DataFrame]:
-        """The tables, each with the grouping as the first level of its index."""
-        self.metrics = ["selection_rate", *self._mistakes()]
-        self._plan_the_scores()
-        groupings = self._groupings(columns)
-        n_tables = len(self.metrics) * len(groupings)
-        self.risk = (1 - self.confidence) / n_tables  # of a false alarm in each
-        parts: dict[str, dict[str, pd.DataFrame]] = {}
-        with _checks.progress("Groupings", len(groupings)) as step:
-            for by, groups in groupings.items():
-                for name, part in self._tables(by, groups).items():
-                    parts.setdefault(name, {})[by] = part
+    def run(self) -> Findings:
+        people, settings = self.people, self.settings
+        as_one = _checks.Groups(np.zeros(len(self.kind), np.int8), pd.RangeIndex(1))
+        everyone = Decisions(self.kind, as_one, people.rows)
+        self.found = found = _knowable.plan(everyone, people.outcome, settings)
+        found.doubts += _doubts.about_the_table(people, settings, everyone)
+        columns = self._usable_columns()
+        crossings = [list(pair) for pair in combinations(columns, 2)] + [columns] * (
+            len(columns) > 2
+        )
+        if not crossings:
+            found.skip("Intersections", "They need two columns of groups.")
+        with _checks.progress("Groupings", len(columns) + len(crossings)) as step:
+            alone = {}
+            for column in columns:
+                alone[column] = self._column(column)
                 step()
-        return {name: _stacked(part) for name, part in parts.items()}
+            for crossing in crossings:
+                # The crossings are one family, so they share its chance of a false alarm.
+                self._crossing(crossing, level_for_each(settings.confidence, len(crossings)), alone)
+                step()
+        _score_checks.add(found, people, settings)
+        return found
 
-    def _mistakes(self) -> list[str]:
-        if self.outcome is None or np.isnan(self.outcome).all():
-            self.skipped["Mistakes"] = "The table has no outcomes to judge the decisions by."
-            return []
-        if not self.is_decision:
-            self.skipped["Mistakes"] = (
-                "There is no decision to judge: give a threshold or a budget."
+    def _usable_columns(self) -> list[str]:
+        usable = []
+        for column, named in self.people.groups.items():
+            has_strata = bool(self.people.within.keys() - {column})
+            most = _strata.MAX_GROUPS if has_strata else self.most_groups
+            if (k := len(named.labels)) > most:
+                raise ValueError(
+                    f"Column {column!r} has {k:,} groups. With {'strata' if has_strata else 'clusters'}, "
+                    f"the limit is {most:,}. Merge some of the groups."
+                )
+            if k > 1:
+                _checks.warn_of_measurements(
+                    f"Column {column!r}", named.groups, self.people.rows.counts
+                )
+                usable.append(column)
+            else:
+                reason = "The column holds fewer than two groups that are known."
+                self.found.skip(f"By {column}", reason, could_hide_a_gap=True)
+        if not usable:
+            names = _checks.listed(self.people.groups)
+            raise ValueError(f"There is only one group, or none that is known, in {names}.")
+        return usable
+
+    def _column(self, column: str) -> Grouping:
+        people, named = self.people, self.people.groups[column]
+        values = [(label,) for label in named.labels.tolist()]
+        by = Grouping(column, [column], named.labels, values, people.references.get(column))
+        strata = {name: part.groups for name, part in people.within.items() if name != column}
+        parts, rows = list(strata.values()), people.rows
+        if strata:
+            stratum, members = grouping.combinations(parts)
+            rows = rows._replace(stratum=stratum)
+        tally = Decisions(self.kind, named.groups, rows)
+        self._compare(by, tally, named.codes, self.settings.confidence)
+        if strata:
+            self._compare_within(by, tally, _within.Strata(tally, parts, members), list(strata))
+        if named.unknown:
+            self.found.doubts += _doubts.about_the_unknown(
+                column, self.kind, people, self.found.metrics, self.settings
             )
-            return []
-        uneven, yes, no = self._follow_up(np.zeros(len(self.yes), dtype=np.int8), 1)
-        if not uneven[0]:
-            return ["fnr", "fpr", "ppv"] if self.benefit else ["fpr", "fnr", "ppv"]  # worst first
-        self.skipped["False positives and negatives"] = (
-            f"The outcome is known for {yes[0]:.1%} of the yeses and {no[0]:.1%} of the noes. "
-            "Rates of mistakes from those rows would be wrong, and could hide a gap."
-        )
-        return ["ppv"] if yes[0] else []
+        return by
 
-    def _follow_up(self, codes: np.ndarray, k: int) -> tuple[np.ndarray, ...]:
-        """For each group, whether knowing the outcome depends on the decision, and how often."""
-        assert self.outcome is not None
-        if (known := ~np.isnan(self.outcome)).all():
-            return np.zeros(k, dtype=bool), np.ones(k), np.ones(k)
-        cells = 4 * (codes.astype(np.intp) + 1) + 2 * self.yes + known  # a blank's code is -1
-        counts = np.bincount(cells, minlength=4 * k + 4)[4:].reshape(k, 2, 2).T
-        n = counts.sum(axis=0)
-        no, yes = (
-            _intervals.wilson(_intervals.divide(counts[1, d], n[d]), n[d], 0.99) for d in (0, 1)
-        )
-        ratio, low, high = _intervals.ratio(yes, no)
-        uneven = (ratio < 0.9) & (high < 1) | (ratio > 1 / 0.9) & (low > 1)
-        return uneven | (ratio == 0) | np.isinf(ratio), yes.estimate, no.estimate
-
-    def _plan_the_scores(self) -> None:
+    def _crossing(self, columns: list[str], confidence: float, alone: dict[str, Grouping]) -> None:
+        parts, name = [self.people.groups[c].groups for c in columns], grouping.group_name(columns)
+        codes, members = grouping.combinations(parts)
+        labels = grouping.joined_names(parts, members[: self.most_groups + 1])
         causes = {
-            "The table has no score.": self.score is None,
-            "The table has no outcomes.": self.outcome is None or np.isnan(self.outcome).all(),
-            "The score was not declared to be a probability.": not self.probability,
-            "Its test needs independent rows, not clusters.": self.cluster is not None,
+            f"There are {len(members):,} combinations, and the limit is {self.most_groups:,}.": (
+                len(members) > self.most_groups
+            ),
+            "Fewer than two combinations are known.": len(members) < 2,
+            "Two combinations would have the same name.": labels.has_duplicates,
         }
         if reasons := [cause for cause, holds in causes.items() if holds]:
-            self.skipped["Calibration"] = reasons[0]
-        if self.score is None:
-            self.skipped["Other thresholds"] = reasons[0]
+            self.found.skip(f"By {name}", reasons[0])
+            self.found.doubts.append(SkippedCrossing(columns))
             return
-        sample = self.score.values[:: 1 + len(self.yes) // 20_000]
-        if len(levels := np.unique(sample)) > 20:
-            levels = np.unique(np.quantile(sample, np.arange(1, 20) / 20, method="higher"))
-        self.levels = levels
-        self.ranks = _checks.edges_below(np.nextafter(levels, -np.inf), self.score.values)
+        values = (part.labels[own].tolist() for part, own in zip(parts, members.T, strict=True))
+        by = Grouping(name, columns, labels, list(zip(*values, strict=True)))
+        tally = Decisions(self.kind, _checks.Groups(codes, labels), self.people.rows)
+        self._compare(by, tally, codes, confidence)
+        if len(columns) == 2 and (decisions := by.rates.get("selection_rate")):
+            for step in 1, -1:
+                own, other = columns[::step]
+                if other not in self.people.within:
+                    alone[own].hidden += _within.hidden_gaps(
+                        alone[own], decisions, members[:, ::step], other
+                    )
 
-    def _groupings(self, columns: dict[Any, pd.Categorical]) -> dict[str, pd.Categorical]:
-        """Each column that holds two groups or more, and then all of them together."""
-        usable = {}
-        for name, groups in columns.items():
-            if len(groups.categories) > 1:
-                labels = _checks.groups(groups.dropna(), f"Column {name!r}").labels
-                usable[str(name)] = groups.reorder_categories(labels)
-            else:
-                self.skipped[f"By {name}"] = "The column holds fewer than two groups."
-        if not usable:
-            raise ValueError(
-                f"groups names {_checks.listed(columns)}, with only one group or none."
-            )
-        for name, group in self.reference.items():
-            if name in usable and str(group) not in (found := usable[name].categories).map(str):
-                raise ValueError(f"reference {group!r} is not among {_checks.listed(found)}.")
-        self.single = list(usable)
-        if len(usable) == 1:
-            self.skipped["Intersections"] = "They need two columns of groups."
-            return usable
-        whole = np.all([groups.codes >= 0 for groups in usable.values()], axis=0)
-        try:
-            found = _checks.groups(
-                pd.DataFrame(usable)[whole], "The crossing of the columns", vet=False
-            )
-            _checks.several(found.labels)
-        except ValueError as error:
-            self.skipped["Intersections"] = f"{str(error).split('. ')[0].rstrip('.')}."
-            return usable
-        codes = np.full(len(whole), -1)
-        codes[whole] = found.codes
-        return usable | {group_name(self.single): pd.Categorical.from_codes(codes, found.labels)}
+    def _withheld(self, tally: Decisions, metric: str) -> np.ndarray:
+        return _knowable.follow_up(tally)[0] & (metric in ("fpr", "fnr"))
 
-    def _tables(self, by: str, groups: pd.Categorical) -> dict[str, pd.DataFrame]:
-        named = groups.codes >= 0
-        known = named if self.outcome is None else named & ~np.isnan(self.outcome)
-        outcome = self.yes if self.outcome is None else self.outcome == 1
-
-        numbered = groups.rename_categories(range(len(groups.categories)))
-        rows = outcome, self.yes, numbered, self.weight, None, self.cluster
-        everyone = Decisions(*_kept(named, *rows))
-        n = len(groups) if self.weight is None else np.count_nonzero(self.weight)
-        shares = everyone.counts["n"][0] / n
-        least = min(self.min_share, shares.max())  # so that some group is the reference
-
-        tallies = {"selection_rate": everyone}
-        if self.metrics[1:] and (not known.any() or not np.ptp(*_kept(known, groups.codes))):
-            self.skipped[f"Mistakes by {by}"] = "Fewer than two groups have outcomes."
-        elif self.metrics[1:]:
-            judged = everyone if np.array_equal(known, named) else Decisions(*_kept(known, *rows))
-            self._withhold(judged, groups, by)
-            tallies |= dict.fromkeys(self.metrics[1:], judged)
-
-        def rates(reference: Any) -> pd.DataFrame:
-            terms = groups.categories, shares >= least, reference
-            return _stacked({m: self._compared(t, m, *terms) for m, t in tallies.items()}, "metric")
-
-        tables = {"rates": rates(self.reference.get(by))}
-        if by in self.reference:  # two groups can each be near it, and far from each other
-            tables["from_the_best"] = rates(None)
-        tables["impact_ratios"] = impact_ratios(
-            self.yes == self.benefit,
-            sensitive_features=groups,
-            min_share=least,
-            sample_weight=self.weight,
-            clusters=self.cluster,
-            confidence=1 - self.risk,
-            ratio_tolerance=self.ratio_tolerance,
+    def _judged(
+        self, metric: str, rate: Rate, compare: Compare, level: float, independent: bool
+    ) -> RateFindings:
+        is_good = metric in OF_THE_DECIDER or (self.settings.yes_is == "benefit") != (
+            metric == "fnr"
         )
-        if self.score is not None and by in self.single:
-            ranked = _kept(named, self.ranks, groups.codes, self.weight)
-            tables["thresholds"] = self._sweep(groups.categories, *ranked)
-            if "Calibration" not in self.skipped and known.any():
-                scored = _kept(known, outcome, self.score.values, groups, self.weight)
-                tables["calibration"] = _calibration(*scored)
-        return tables
+        lean = 1 if is_good else -1
+        found = standings(rate, compare, lean, self.tolerances, independent)
+        return RateFindings(found, compare, lean, level, self.tolerances)
 
-    def _withhold(self, judged: Decisions, groups: pd.Categorical, by: str) -> None:
-        uneven = self._follow_up(groups.codes, len(groups.categories))[0]
-        if "fpr" in self.metrics and uneven.any():
-            for metric in "fpr", "fnr":
-                judged.rate[list(METRICS).index(metric), uneven[judged.labels]] = np.nan
-            self.skipped[f"False positives and negatives for some groups, by {by}"] = (
-                f"For {_checks.listed(groups.categories[uneven])}, outcomes are known more often "
-                "after one answer than after the other, so these rates would be wrong."
+    def _compare(
+        self, by: Grouping, tally: Decisions, codes: np.ndarray, confidence: float
+    ) -> None:
+        """Every pair of groups in every rate, as one family of comparisons."""
+        k, metrics, settings = len(by.labels), self.found.metrics, self.settings
+        level = level_for_each(confidence, len(metrics) * k * (k - 1) / 2)
+        unknown = unknown_rows(self.kind, codes, self.people.rows)
+        by.unknown = unknown.of(metrics[0], settings.confidence, _intervals.wilson).rate.at(0)
+        n = tally.sums[-1].sum(axis=0)
+        shares = n / (n.sum() + unknown.sums[-1].sum())
+        eligible = (shares >= min(settings.min_share, shares.max())) & (n > 0)
+        tables = {}
+        for metric in metrics:
+            withheld = self._withheld(tally, metric)
+            rate, clusters = tally.of(metric, level, _intervals.exact)
+            rate = rate.without(withheld)
+            rates = GroupRates(rate, clusters)
+            by.rates[metric] = judged = self._judged(
+                metric, rate, rates.compare, level, not clusters
             )
+            ordinary = _intervals.wilson(rate.estimate, rate.size, settings.confidence)
+            by.levels[metric] = Rate(*ordinary, rate.n, rate.size)
+            by.shown_against[metric] = _reference(by.reference, rate, judged.lean, eligible)
+            tables[metric] = _tables.rates(by, metric)
+            if metric == "selection_rate":
+                terms = np.flatnonzero(eligible), self.tolerances, judged.lean > 0
+                by.tables["impact_ratios"] = impact_table(tally, unknown, rates, *terms)
+            if withheld.any():
+                self.found.skip(
+                    f"{_knowable.MISTAKES} for some groups, by {by.name}",
+                    f"For {_checks.listed(by.labels[withheld])}, outcomes are known more often "
+                    "after one answer than after the other, so these rates would be wrong.",
+                    could_hide_a_gap=not by.is_crossing,
+                )
+        by.tables["rates"] = _tables.stacked(tables, "metric")
+        by.unsettled = next(_unsettled(by), None)
+        self.found.groupings.append(by)
 
-    def lean(self, metric: str) -> int:
-        """1 if a high rate is good for a group, and -1 if a low one is. A high PPV is neither."""
-        return 1 if metric == "ppv" or self.benefit != (metric == "fnr") else -1
-
-    def _compared(
-        self, tally: Decisions, metric: str, every: pd.Index, eligible: np.ndarray, reference: Any
-    ) -> pd.DataFrame:
-        """Each group beside the one most surely best off. The intervals allow for every pair."""
-        i, k, codes = list(METRICS).index(metric), len(tally.labels), tally.labels.to_numpy()
-        labels, level = every[codes], 1 - self.risk / (k * (k - 1) / 2)
-        _, low, high = _intervals.wilson(tally.rate[i], tally.size[i], 0.95)
-        surely = np.nan_to_num(low if self.lean(metric) > 0 else 1 - high, nan=-2) + eligible[codes]
-        asked = 0 if reference is None else labels.map(str) == str(reference)
-        best = int(np.argmax(surely + 9 * asked))
-        correlation = tally.allow_for_clusters(level, best, only=i)[i]
-        own = _intervals.exact(tally.rate[i], tally.size[i], level)
-        other = _intervals.Interval(*(part[best] for part in own))
-        gaps = judge(own, other, correlation, not i, self.tolerance, self.ratio_tolerance)
-        rate, low, high = _intervals.wilson(tally.rate[i], tally.size[i], self.confidence)
-        columns = {"n": tally.counts["n"][i], "rate": rate, "low": low, "high": high}
-        for ours, theirs in {"gap": "estimate", "gap_low": "low", "gap_high": "high"}.items():
-            columns[ours] = np.where(np.arange(k) == best, np.nan, gaps[theirs])
-        finding = gaps["finding"].astype(object)
-        if metric in ("fpr", "fnr"):  # one mistake in a hundred against three is no small thing
-            bound = self.ratio_tolerance
-            finding[(gaps["ratio_high"] < bound) | (gaps["ratio_low"] > 1 / bound)] = "gap"
-        finding[best] = "not measurable" if np.isnan(rate[best]) else "reference"
-        rows = pd.DataFrame(columns | {"finding": finding}, labels.rename("group"))
-        if k < len(every):  # a group with no outcome at all
-            rows = rows.reindex(every.rename("group"))
-            rows = rows.fillna({"n": 0, "finding": "not measurable"}).astype({"n": int})
-        return rows.assign(reference=[labels[best]] * len(rows), reference_rate=rate[best])
-
-    def _sweep(
-        self, labels: pd.Index, ranks: np.ndarray, codes: np.ndarray, weight: Any
-    ) -> pd.DataFrame:
-        """The share of each group at or above each level of the score."""
-        assert self.score is not None
-        k = np.intp(len(labels))
-        totals = np.bincount(ranks * k + codes, weight, (len(self.levels) + 1) * k).reshape(-1, k)
-        above = totals[::-1].cumsum(axis=0)[::-1]
-        names = self.levels if self.score.bands is None else list(map(self.score.name, self.levels))
-        index = pd.MultiIndex.from_product([names, labels], names=["threshold", "group"])
-        return pd.DataFrame({"rate": _intervals.divide(above[1:], above[0]).ravel()}, index)
+    def _compare_within(
+        self, by: Grouping, tally: Decisions, strata: _within.Strata, columns: list[str]
+    ) -> None:
+        """The same pairs within strata, as a family of their own."""
+        rates, tables, tests = {}, {}, list[tuple[float, Any]]()
+        for metric, raw in by.rates.items():
+            withheld = self._withheld(tally, metric)
+            compare = _within.every_pair(tally, metric, raw.level, withheld)
+            rates[metric] = self._judged(metric, by.levels[metric], compare, raw.level, False)
+            cells = strata.rates(metric, self.settings.confidence, withheld)
+            tables[metric] = strata.table(cells, by.shown_against[metric])
+            tests += strata.unevenness(metric, cells, self.tolerances)
+        uneven = next((found for p_value, found in tests if p_value < 1 - raw.level), None)
+        by.within = Within(columns, rates, strata.unmatched, uneven, bool(tests))
+        by.tables["within"] = _tables.stacked(tables, "metric")
+        by.tables["rates"] = by.tables["rates"].assign(**_tables.within_columns(by, by.within))
 
 
-def _kept(rows: np.ndarray, *columns: Any) -> list[Any]:
-    return [column if column is None or rows.all() else column[rows] for column in columns]
+def _reference(named: int | None, rate: Rate, lean: int, eligible: np.ndarray) -> int:
+    """The group to show gaps from: by default, the eligible one that is most surely best off."""
+    if named is not None:
+        return named
+    surely = rate.low if lean > 0 else 1 - rate.high
+    return int(np.lexsort((-surely, ~eligible, np.isnan(surely)))[0])
 
 
-def _calibration(y: np.ndarray, p: np.ndarray, groups: pd.Categorical, weight: Any) -> pd.DataFrame:
-    errors = calibration_error(
-        y, p, sensitive_features=groups, strategy="quantile", sample_weight=weight
-    )
-    errors = errors.reindex(columns=["n", "ece", "ece_noise_floor", "p_value"])
-    found = errors["p_value"] <= CALIBRATION_RISK / len(errors)
-    return errors.assign(finding=np.where(found, "miscalibrated", "not shown"))
+def _unsettled(by: Grouping) -> Iterator[Unsettled]:
+    """For each rate that shows no gap and is not cleared, the widest gap that has no verdict."""
+    for metric, found in by.rates.items():
+        if len(found.standings.behind) or not len(found.standings.unsure):
+            continue
+        rate = by.levels[metric]
+        measured = np.flatnonzero(~np.isnan(rate.estimate))
+        by_size = measured[np.argsort(-rate.size[measured], kind="stable")]
+        good = found.lean * rate.estimate
+        order = by_size[np.argsort(good[by_size], kind="stable")]  # worst off first
+        best = by_size[good[by_size].argmax()]
+        pair = found.pair(order[order != best][0], best) if len(order) > 1 else None
+        if pair and pair.verdict != Verdict.INCONCLUSIVE:  # both ends are large, and cleared
+            small = found.standings.unsure[-1]
+            gaps = found.compare(np.full(len(measured), small), measured).gaps
+            is_open = (found.tolerances.verdicts(gaps) == Verdict.INCONCLUSIVE) & (
+                measured != small
+            )
+            pair = found.pair(
+                small, measured[np.where(is_open, abs(gaps.difference.estimate), -1).argmax()]
+            )
+        if pair:
+            yield Unsettled(metric, pair, *_to_settle(pair.rates, found))
 
 
-def _stacked(parts: dict[str, pd.DataFrame], name: str = "by") -> pd.DataFrame:
-    """One table, with its levels in their given order, so that look-ups need no sorting."""
-    table = pd.concat(parts, names=[name])
-    found = (pd.factorize(table.index.get_level_values(i)) for i in range(table.index.nlevels))
-    codes, levels = zip(*found, strict=True)
-    table.attrs = {}
-    return table.set_axis(pd.MultiIndex(levels, codes, names=table.index.names))
+def _to_settle(rates: Comparison, found: RateFindings) -> tuple[float | None, float | None]:
+    needed, verdict = people_needed(rates, found.level, found.tolerances)
+    if verdict != Verdict.GAP:
+        return None, needed
+    own, other, _ = rates
+    pooled = (own.estimate * own.size + other.estimate * other.size) / (own.size + other.size)
+    equal = Comparison(own._replace(estimate=pooled), other._replace(estimate=pooled))
+    to_clear, _ = people_needed(equal, found.level, found.tolerances)
+    return needed, to_clear if to_clear > min(own.n, other.n) else None

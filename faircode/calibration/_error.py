@@ -11,10 +11,10 @@ import pandas as pd
 from faircode import _checks
 from faircode._checks.types import Binning, GroupColumns, Label, Labels, Probabilities, Weights
 from faircode.calibration import _chance
-from faircode.calibration._table import bin_scores
+from faircode.calibration._table import Binned, bin_scores
 from faircode.metrics import _weights
 
-_DRAWS_FOR_EACH_GROUP = 50  # so that a p-value can fall well below 0.05 / the number of groups
+_RESOLUTION = 50  # a p-value can fall to about one over this many times the number of groups
 
 
 def calibration_error(
@@ -32,8 +32,8 @@ def calibration_error(
     """Each group's calibration error, beside the error that chance alone would give.
 
     Outcomes are redrawn ``n_draws`` times from the group's own scores, which makes those scores
-    perfectly calibrated. A group that hardly any redraw matches gets more, 50 for each group in
-    the table, so that its p-value can pass a bar of 0.05 divided by the number of groups. Weights
+    perfectly calibrated. In a table of many groups, one that hardly any redraw matches gets a finer
+    p-value by importance sampling, so that it can pass 0.05 divided by their number. Weights
     that follow the outcome are redrawn with it. The other arguments are those of
     :func:`calibration_table`.
 
@@ -47,31 +47,35 @@ def calibration_error(
         of the squared error over its variance.
     """
     _checks.count("n_draws", n_draws, 100_000)
-    binned = bin_scores(
-        y_true, y_prob, sensitive_features, n_bins, strategy, sample_weight, pos_label
-    )
-    p, y, weight, n_groups = binned.p, binned.y, binned.weight, len(binned.labels)
-    if weight is not None:
-        ratio = _weights.yes_to_no_ratio(binned.cell, y, weight, n_groups, n_bins)
-    cell_rows = cache(lambda: _checks.rows_by_code(binned.cell, len(binned.table)))
-    spread = np.bincount(binned.cell, p * (1 - p), len(binned.table))
-    error = (binned.table["observed"] - binned.table["predicted"]).abs().to_numpy()
-    n, most_draws = binned.table["n"].to_numpy(), _DRAWS_FOR_EACH_GROUP * n_groups
+    rows = _checks.scored_rows(y_true, y_prob, sensitive_features, sample_weight, pos_label)
+    return errors_of(bin_scores(*rows, n_bins, strategy), n_draws, random_state)
 
-    def perfect(cell: int) -> _chance.PerfectBin | _chance.LargeBin:
+
+def errors_of(binned: Binned, n_draws: int, random_state: int) -> pd.DataFrame:
+    p, y, weight, n_groups = binned.p, binned.y, binned.weight, len(binned.labels)
+    n_bins = len(binned.table) // n_groups
+    counts = np.broadcast_to(1.0, len(p)) if binned.counts is None else binned.counts
+    if weight is not None:
+        ratio = _weights.yes_to_no_ratio(binned.cell, y, weight, counts, n_groups, n_bins)
+    cell_rows = cache(lambda: _checks.rows_by_code(binned.cell, len(binned.table)))
+    spread = np.bincount(binned.cell, counts * p * (1 - p), len(binned.table))
+    error = (binned.table["observed"] - binned.table["predicted"]).abs().to_numpy()
+    n, least_p = binned.table["n"].to_numpy(), 1 / (1 + _RESOLUTION * n_groups)
+
+    def perfect(cell: int) -> _chance.SmallBin | _chance.LargeBin:
         if weight is None and spread[cell] > _chance.NORMAL_ABOVE:
             return _chance.LargeBin(spread[cell] / float(n[cell]) ** 2)
         rows = cell_rows()[cell]
         if weight is None:
-            return _chance.PerfectBin(p[rows], y[rows], np.ones(len(rows)), 1)
+            return _chance.perfect_bin(p[rows], y[rows], np.ones(len(rows)), counts[rows], 1)
         rows = rows[weight[rows] > 0]
-        return _chance.PerfectBin(p[rows], y[rows], weight[rows], ratio[cell])
+        return _chance.perfect_bin(p[rows], y[rows], weight[rows], counts[rows], ratio[cell])
 
     def measure(cells: np.ndarray) -> dict[str, Any]:
         if not len(cells):
             return {"n": 0}
         bins = [perfect(cell) for cell in cells]
-        floor, p_value = _chance.redraw(bins, error[cells], n_draws, most_draws, random_state)
+        floor, p_value = _chance.redraw(bins, error[cells], n_draws, least_p, random_state)
         share = binned.mass[cells] / binned.mass[cells].sum()
         return {
             "n": n[cells].sum(),

@@ -10,6 +10,7 @@ import pandas as pd
 from faircode import _checks
 from faircode._checks.types import Binning, GroupColumns, Label, Labels, Probabilities, Weights
 from faircode.metrics import _intervals, _weights
+from faircode.metrics._rows import Rows
 
 MAX_BINS = 1_000
 
@@ -22,6 +23,7 @@ class Binned(NamedTuple):
     p: np.ndarray
     y: np.ndarray
     weight: np.ndarray | None
+    counts: np.ndarray | None
 
 
 def _uniform_bins(p: np.ndarray, n_bins: int) -> np.ndarray:
@@ -52,43 +54,41 @@ def _quantile_bins(p: np.ndarray, weight: np.ndarray | None, n_bins: int) -> np.
 
 
 def bin_scores(
-    y_true: Labels,
-    y_prob: Probabilities,
-    sensitive_features: GroupColumns,
+    y: np.ndarray,
+    p: np.ndarray,
+    weight: np.ndarray | None,
+    groups: _checks.Groups,
     n_bins: int,
     strategy: str,
-    sample_weight: Weights | None,
-    pos_label: Label | None,
     confidence: float = 0.95,
+    counts: np.ndarray | None = None,
 ) -> Binned:
     _checks.count("n_bins", n_bins, MAX_BINS)
     _checks.choice("strategy", strategy, ["uniform", "quantile"])
-    y, p, weight, (codes, labels) = _checks.scored_rows(
-        y_true, y_prob, sensitive_features, sample_weight, pos_label
-    )
+    (codes, labels), (each, *weighted) = groups, Rows(weight, counts).summands()
 
     cell = codes * n_bins
     if strategy == "uniform":
         cell += _uniform_bins(p, n_bins)
     else:
         for rows in _checks.rows_by_code(codes, len(labels)):
-            cell[rows] += _quantile_bins(p[rows], None if weight is None else weight[rows], n_bins)
+            if len(rows):
+                cell[rows] += _quantile_bins(p[rows], None if each is None else each[rows], n_bins)
 
     def tally(values: np.ndarray | None) -> np.ndarray:
         return np.bincount(cell, values, len(labels) * n_bins)
 
-    mass = tally(weight)
-    if weight is None:
-        size, n, positives, scores = mass, mass, tally(y), tally(p)
-    else:
-        sums = (_weights.sums_by_outcome(cell, y, w, len(mass)) for w in (weight, weight**2))
-        size = _weights.effective_size(*sums)
-        n, positives, scores = tally(weight > 0).astype(int), tally(weight * y), tally(weight * p)
+    size = n = mass = tally(each)
+    positives, scores = (tally(values if each is None else each * values) for values in (y, p))
+    if weighted:
+        squares, people = weighted
+        sums = (_weights.sums_by_outcome(cell, y, w, len(mass)) for w in (each, squares))
+        size, n = _weights.effective_size(*sums), tally(people)
     observed = _intervals.wilson(
         np.minimum(_intervals.divide(positives, mass), 1), size, confidence
     )
     columns = {
-        "n": n,
+        "n": n.astype(int),
         "predicted": _intervals.divide(scores, mass),
         "observed": observed.estimate,
         "low": np.nan_to_num(observed.low, nan=0),
@@ -96,7 +96,7 @@ def bin_scores(
     }
     index = pd.MultiIndex.from_product([labels, range(n_bins)], names=["group", "bin"])
     table = pd.DataFrame(columns if weight is None else columns | {"n_effective": size}, index)
-    return Binned(labels, table, mass, cell, p.astype(float, copy=False), y, weight)
+    return Binned(labels, table, mass, cell, p.astype(float, copy=False), y, weight, counts)
 
 
 def calibration_table(
@@ -137,6 +137,5 @@ def calibration_table(
     ... ].tolist()
     [1, 0, 2]
     """
-    return bin_scores(
-        y_true, y_prob, sensitive_features, n_bins, strategy, sample_weight, pos_label, confidence
-    ).table
+    rows = _checks.scored_rows(y_true, y_prob, sensitive_features, sample_weight, pos_label)
+    return bin_scores(*rows, n_bins, strategy, confidence).table

@@ -52,7 +52,9 @@ class Combinations:
         self.levels = {feature: found.labels for feature, found in features.items()}
         if which == "all":
             self.codes, combination_of_row = _every_combination(list(features.values()))
-            _warn_of_one_hot(features)
+            possible = _possible(features, self.codes)
+            self.codes = self.codes[possible]
+            combination_of_row = (np.cumsum(possible) - 1)[combination_of_row]
         else:
             self.codes, combination_of_row = _observed_combinations(list(features.values()))
         _refuse_past_limit(len(self.codes), "")
@@ -131,16 +133,26 @@ def _typed(feature: Label, labels: pd.Index, dtype: Any) -> pd.Series:
     return typed
 
 
-def _warn_of_one_hot(features: Mapping[Any, _checks.Groups]) -> None:
+def _possible(features: Mapping[Any, _checks.Groups], grid: np.ndarray) -> np.ndarray:
+    """Which combinations a person could have, if some of the columns are one-hot codes."""
     dummies = {name: f.codes for name, f in features.items() if f.labels.tolist() == [0, 1]}
+    is_on, possible = dict(zip(features, grid.T, strict=True)), np.ones(len(grid), dtype=bool)
     pairs = itertools.combinations(dummies, 2)
-    exclusive = {name for a, b in pairs if not (dummies[a] & dummies[b]).any() for name in (a, b)}
-    if exclusive:
+    exclusive = [(a, b) for a, b in pairs if not (dummies[a] & dummies[b]).any()]
+    for a, b in exclusive:
+        possible &= is_on[a] + is_on[b] < 2
+    names = [name for name in dummies if any(name in pair for pair in exclusive)]
+    for name in names:  # if no column of a variable was dropped, one of them must be on
+        variable = {each for pair in exclusive if name in pair for each in pair}
+        if np.any([dummies[each] for each in variable], axis=0).all():
+            possible &= np.any([is_on[each] for each in variable], axis=0)
+    if names:
         _checks.warn(
-            f"{_checks.listed([n for n in dummies if n in exclusive], 50)} look like one-hot "
-            "codes of one variable. Their marginals must agree, and all combinations include "
-            'impossible people. Pass combinations="observed" to leave those out.'
+            f"{_checks.listed(names, 50)} look like one-hot codes, so combinations that nobody could "
+            "have, such as two of them at once, are left out. Any shares that you give them must "
+            'agree. Pass combinations="observed" to use only the combinations that occur.'
         )
+    return possible
 
 
 def _refuse_too_many(frames: Mapping[str, pd.DataFrame], protected: list[Any], which: str) -> None:

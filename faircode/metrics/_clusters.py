@@ -28,7 +28,7 @@ class Cells:
         return np.bincount(self.group, values, self.n_groups)
 
     def matrix(self, values: np.ndarray) -> csr_array:
-        shape = self.n_groups, self.cluster.max() + 1
+        shape = self.n_groups, self.cluster.max(initial=0) + 1
         return csr_array((values, (self.group, self.cluster)), shape)
 
 
@@ -65,9 +65,10 @@ class Means:
         # Satterthwaite's degrees of freedom, less one for the mean.
         self.freedom = np.fmax(divide(squares**2, cells.by_group(share**4)) - 1, 1)
 
-    def covariance(self, reference: int) -> np.ndarray:
-        """Of each group's mean with one group's, through the clusters that they share."""
-        return self.errors @ self.errors[[reference]].toarray()[0]
+    def covariance(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Of the means of pairs of groups, through the clusters that they share."""
+        others, place = np.unique(second, return_inverse=True)
+        return (self.errors @ self.errors[others].T).toarray()[first, place]
 
 
 class Shares(Means):
@@ -91,12 +92,12 @@ class Shares(Means):
         size = divide(np.ones(1), (1 - doubt) * measured + divide(doubt, least))
         self.size = np.minimum(np.fmax(size, least), most)
 
-    def correlation(self, reference: int) -> np.ndarray:
-        """Of each rate with one group's. A positive one narrows a gap's interval: it is shrunk."""
-        covariance = self.covariance(reference)
+    def correlation(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Of pairs of rates. A positive one narrows a gap's interval, so it is shrunk."""
+        covariance = self.covariance(first, second)
         allowed = np.fmax(self.variance, divide(self.mean * (1 - self.mean), self.size))
         # Otherwise a few pairs that all agree would prove two rates equal.
-        sure = np.maximum(covariance - divide(self.z**2 / 2, self.size * self.size[reference]), 0)
-        positive = divide(sure, np.sqrt(allowed * allowed[reference]))
-        negative = divide(covariance, np.sqrt(self.variance * self.variance[reference]))
+        sure = covariance - divide(self.z**2 / 2, self.size[first] * self.size[second])
+        positive = divide(np.maximum(sure, 0), np.sqrt(allowed[first] * allowed[second]))
+        negative = divide(covariance, np.sqrt(self.variance[first] * self.variance[second]))
         return np.clip(np.nan_to_num(np.where(covariance > 0, positive, negative)), -1, 1)

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from faircode import _checks
-from faircode._checks.grouping import _group_columns, factorize
-from faircode._checks.rows import column, is_blank
-from faircode._checks.types import Column, GroupColumns, Label, Labels, Weights
-from faircode.metrics import _intervals, _weights
-from faircode.metrics._clusters import Cells, Shares, cluster_codes
+from faircode._checks.spellings import unknown_test
+from faircode._checks.types import Column, GroupColumns, Label, Labels, Numbers, Weights
+from faircode.metrics import _intervals
 from faircode.metrics._means import finite
+from faircode.metrics._rows import Rows
+from faircode.metrics._standings import each_against_each, frontier
+from faircode.metrics._tally import METRICS, Decisions, GroupRates, kinds, share
+from faircode.metrics._verdicts import FINDINGS, Gaps, Rate, Tolerances, Verdict, level_for_each
 
 
 def impact_ratios(
@@ -25,19 +30,22 @@ def impact_ratios(
     ratio_tolerance: float = 0.8,
     clusters: Column | None = None,
     above_median: bool = False,
+    tolerance: float | None = 0.05,
+    counts: Numbers | None = None,
+    unknown: Iterable[Label] | None = None,
 ) -> pd.DataFrame:
     """Each group's selection rate over the highest group's, with an interval and a verdict.
 
     The highest rate in a sample is partly luck. So the intervals are for the ratio to whichever
     rate is truly highest, and hold for all the groups at once. The other arguments are those of
-    :func:`group_rates`, except that a group may be blank.
+    :func:`group_rates`, except that a group may be unknown.
 
     Parameters
     ----------
     y_pred
         Decisions, in which a yes is the favourable answer.
     min_share
-        A group with less than this share of all the rows is shown, but is never the reference.
+        A group with less than this share of all the people is shown, but is never the reference.
         Its ratio can therefore be above 1.
     ratio_tolerance
         The lowest ratio that would not matter, either way round. It is a value judgement. The
@@ -45,15 +53,24 @@ def impact_ratios(
     above_median
         Take ``y_pred`` as a score, a number or an ordered category, and select the rows that are
         strictly above the median of all rows.
+    tolerance
+        The largest difference that would not matter, as in :func:`gap_findings`. None judges by
+        the ratios alone.
+    unknown
+        The values that mean "not known", besides a blank. By default they are ``NA``, ``N/A``,
+        ``NULL``, "Unknown", "Not provided" and the like. If your NA is North America, give a list
+        without it.
 
     Returns
     -------
     DataFrame
-        Indexed by group, with columns ``n``, ``selected`` (both count rows), ``rate``, ``ratio``,
+        Indexed by group, with columns ``n``, ``selected`` (both count people), ``rate``, ``ratio``,
         ``low``, ``high`` and ``finding``. A finding is ``"reference"`` for the group named in
-        ``.attrs["reference"]``, or else one of :func:`gap_findings`, judged on ratios alone.
-        Rows with a blank in any group column come last, as ``"unknown"`` with the finding
+        ``.attrs["reference"]``, or else one of :func:`gap_findings`, by the same rule. Those who
+        are unknown in any group column come last, as ``"unknown"`` with the finding
         ``"not compared"``. If a real group has that name, they are ``"unknown (blank)"``.
+        ``.attrs["unknown"]`` counts them by spelling, and ``.attrs["merged"]`` lists the
+        spellings that were taken for one group.
 
     Examples
     --------
@@ -64,73 +81,105 @@ def impact_ratios(
     """
     _checks.number("min_share", min_share, 0, 1, strict=False)
     _checks.number("confidence", confidence, 0, 1)
-    _checks.number("ratio_tolerance", ratio_tolerance, 0, 1)
-    _checks.aligned(
-        y_pred=y_pred,
-        sensitive_features=sensitive_features,
-        sample_weight=sample_weight,
-        clusters=clusters,
-    )
-    weight, cluster = _checks.optional_weights(sample_weight), cluster_codes(clusters)
+    tolerances = Tolerances(tolerance, ratio_tolerance).checked()
+    given = {"y_pred": y_pred, "sensitive_features": sensitive_features}
+    rows = Rows.checked(sample_weight, counts, clusters, None, **given)
     if above_median and pos_label is not None:
         raise ValueError("pos_label is for decisions, but above_median=True takes a score.")
     if above_median:
-        yes = _above_median(y_pred, weight)
+        yes = _above_median(y_pred, rows.mass)
     else:
         (yes,) = _checks.binary(pos_label, y_pred=y_pred)
-    codes, labels, named = _groups_and_blanks(sensitive_features)
+    found = _checks.audited_groups(sensitive_features, rows.counts, unknown_test(unknown))
+    if found.labels.empty:
+        raise ValueError(
+            "sensitive_features is blank or unknown in every row, so there are no groups to compare."
+        )
+    _checks.several(found.labels)
+    kind = kinds(yes, yes)
+    known, rest = Decisions(kind, found.groups, rows), unknown_rows(kind, found.codes, rows)
 
-    def tally(values: np.ndarray | None) -> np.ndarray:
-        return _weights.sums_by_outcome(codes, yes, values, len(labels))
-
-    totals = tally(weight)
-    counts = totals if weight is None else tally(weight > 0).astype(int)
-    n, rate = counts.sum(axis=0), _intervals.divide(totals[1], totals.sum(axis=0))
-    eligible = np.flatnonzero((named & (n > 0)) & (n / n.sum() >= min_share))
+    n, n_unknown = (tally.sums[-1].sum(axis=0) for tally in (known, rest))
+    everyone = n.sum() + n_unknown.sum()
+    eligible = np.flatnonzero((n > 0) & (n / everyone >= min_share))
     if not len(eligible):
         raise ValueError(
             f"No group has min_share={min_share:g} of the rows, so none can be the reference: the "
-            f"largest has {n[named].max():,} of {n.sum():,}. Lower min_share, or merge groups."
+            f"largest has {n.max():,.0f} of {everyone:,.0f}. Lower min_share, or merge groups."
         )
-    best = eligible[rate[eligible].argmax()]
-
     # Any eligible group may be the true best, so every pair that holds one is a comparison.
-    pairs = len(eligible) * (named.sum() - (len(eligible) + 1) / 2)
-    level = 1 - (1 - confidence) / pairs
-    size = n if weight is None else _weights.effective_size(totals, tally(weight**2))
-    shares = None
-    if cluster is not None:
-        cells = Cells(cluster, codes, len(labels))
-        shares = Shares(cells, cells.of_rows(~yes, weight), cells.of_rows(yes, weight), size, level)
-    own = _intervals.exact(rate, shares.size if shares else size, level)
-    # The ratio to the highest rate is the lowest of the ratios, and so are its limits.
-    limits, noes = np.full((2, 2, len(labels)), np.inf), _intervals.complement(own)
-    with _checks.progress("Possible references", len(eligible)) as step:
-        for rival in eligible.tolist():
-            other = _intervals.Interval(*(part[rival] for part in own))
-            sides = (own, other), (_intervals.complement(other), noes)
-            correlation = shares.correlation(rival) if shares else 0
-            found = np.array([_intervals.ratio(*side, correlation)[1:] for side in sides])
-            found[..., rival] = 1
-            limits = np.minimum(limits, found)
-            step()
-    ratio = np.where(named, _intervals.divide(rate, rate[best]), np.nan)
-    low, high = np.where(np.isnan(ratio), np.nan, limits[0])
-    within = (limits[:, 0] > ratio_tolerance) & (limits[:, 1] < 1 / ratio_tolerance)
-    nobody_refused = (rate == 1) & (rate[best] == 1)
-
-    verdicts = {
-        "not compared": ~named,
-        "not measurable": np.isnan(ratio),
-        "reference": np.arange(len(labels)) == best,
-        "no gap that matters": within[0] & (within[1] | nobody_refused),
-        "gap": (high < 1) | (low > 1),
-    }
-    columns = {"n": n, "selected": counts[1], "rate": rate, "ratio": ratio, "low": low}
-    finding = np.select(list(verdicts.values()), list(verdicts), "inconclusive")
-    ratios = pd.DataFrame(columns | {"high": high, "finding": finding}, labels)
-    ratios.attrs.update(reference=labels.tolist()[best], scale="ratio")
+    level = level_for_each(confidence, len(eligible) * (len(n) - (len(eligible) + 1) / 2))
+    rates = known.of("selection_rate", level, _intervals.exact)
+    ratios = impact_table(known, rest, rates, eligible, tolerances, favourable=True)
+    if above_median and not yes.any():  # the scores may still differ below the median
+        ratios.iloc[: len(n), -1] = FINDINGS[Verdict.NOT_MEASURABLE]
+    ratios.attrs.update(unknown=found.unknown, merged=found.merged)
     return ratios
+
+
+def unknown_rows(kind: np.ndarray, codes: np.ndarray, rows: Rows) -> Decisions:
+    """The rows that are in no group, as one group."""
+    lost = np.flatnonzero(codes < 0)
+    return Decisions(kind[lost], _checks.Groups(0 * lost, pd.Index(["unknown"])), rows.where(lost))
+
+
+def impact_table(
+    known: Decisions,
+    unknown: Decisions,
+    rates: GroupRates,
+    eligible: np.ndarray,
+    tolerances: Tolerances,
+    favourable: bool,
+) -> pd.DataFrame:
+    """``rates`` are the selection rates. If a yes is not ``favourable``, the noes are compared."""
+    hits, everyone = METRICS["selection_rate"]
+    if not favourable:
+        hits, rates = everyone - hits, rates._replace(rate=rates.rate.complement())
+
+    def counted(tally: Decisions) -> dict[str, Any]:
+        rate, n, _ = share(tally.sums, hits, everyone)
+        return {"n": n, "selected": (hits @ tally.sums[-1]).astype(int), "rate": rate}
+
+    best = eligible[rates.rate.estimate[eligible].argmax()]
+    gaps = _against_the_highest(rates, eligible, best)
+    finding = FINDINGS[tolerances.verdicts(gaps)]
+    finding[best] = "reference"
+    ratio, low, high = gaps.ratio
+    # A group that may itself be the highest has a ratio of at most 1.
+    limits = np.where(np.isin(range(len(ratio)), eligible), np.fmin([low, high], 1), [low, high])
+    low, high = np.where(np.isnan(ratio), np.nan, limits)
+    columns = counted(known) | {"ratio": ratio, "low": low, "high": high, "finding": finding}
+    ratios = pd.DataFrame(columns, known.labels)
+    if unknown.sums[-1].any():
+        name = "unknown"
+        while name in known.labels.tolist():
+            name += " (blank)"
+        last = pd.DataFrame(counted(unknown) | {"finding": "not compared"}, [name])
+        ratios = pd.concat([ratios, last]).rename_axis("group")
+    ratios.attrs.update(reference=known.labels.tolist()[best], scale="ratio")
+    return ratios
+
+
+def _against_the_highest(rates: GroupRates, eligible: np.ndarray, best: int) -> Gaps:
+    """The gap to the highest rate is the worst of a group's gaps, and so are its limits."""
+    every = np.arange(len(rates.rate.n))
+    rivals = eligible if rates.shares else _possibly_highest(rates.rate, eligible)
+    worst = np.array(rates.compare(every, np.full(len(every), best)).gaps)
+    for batch, gaps in each_against_each(rates.compare, every, rivals):
+        limits = np.where(batch[:, None] == rivals, np.nan, np.array(gaps)[:, 1:])
+        worst[:2, 1:, batch] = np.fmin.reduce(limits[:2], axis=-1)
+        worst[2:, 1:, batch] = np.fmax.reduce(limits[2:], axis=-1)  # more noes are worse
+    return Gaps(*(_intervals.Interval(*part) for part in worst))
+
+
+def _possibly_highest(rate: Rate, eligible: np.ndarray) -> np.ndarray:
+    """Only a rival with a high rate, and a long or a short interval, can set a limit."""
+    rivals = []
+    for merit in rate.high - rate.estimate, rate.low - rate.estimate:
+        front = frontier(rate.estimate, merit, eligible)
+        # No group is its own rival, so those in front need the next in line.
+        rivals += [front, frontier(rate.estimate, merit, np.setdiff1d(eligible, front))]
+    return np.unique(np.concatenate(rivals))
 
 
 def _above_median(scores: Column, weight: np.ndarray | None) -> np.ndarray:
@@ -141,29 +190,3 @@ def _above_median(scores: Column, weight: np.ndarray | None) -> np.ndarray:
     if not yes.any():
         _checks.warn("No score in y_pred is above the median: over half tie for the highest.")
     return yes
-
-
-def _groups_and_blanks(values: GroupColumns) -> tuple[np.ndarray, pd.Index, np.ndarray]:
-    """Each row's code, the labels, and which of them are real groups. Blanks take the last."""
-    name = "sensitive_features"
-    parts = [column(*part) for part in _group_columns(name, values).items()]
-    blank = np.zeros(1, dtype=bool)
-    for codes, found in map(factorize, parts):
-        blank = blank | (codes < 0) | np.isin(codes, np.flatnonzero([*map(is_blank, found)]))
-    if parts and blank.all():
-        raise ValueError(f"{name} has a blank in every row, so there are no groups to compare.")
-    if blank.any() and _checks.is_table(values):
-        values = _checks.table(name, values)[~blank]
-    elif blank.any():
-        kept = {i: part[~blank] for i, part in enumerate(parts)}
-        values = kept if len(kept) > 1 else kept[0]
-    known, labels = _checks.groups(values)
-    _checks.several(labels)
-    if not blank.any():
-        return known, labels, np.ones(len(labels), dtype=bool)
-    codes, unknown = np.full(len(blank), len(labels)), "unknown"
-    codes[~blank] = known
-    while unknown in labels.tolist():
-        unknown += " (blank)"
-    every = pd.Index([*labels, unknown], name="group", tupleize_cols=False)
-    return codes, every, np.arange(len(every)) < len(labels)

@@ -9,8 +9,10 @@ from scipy.special import stdtrit
 from faircode import _checks
 from faircode._checks.types import Column, GroupColumns, Label, Numbers, Weights
 from faircode._checks.values import _numbers
-from faircode.metrics._clusters import Cells, Means, cluster_codes
+from faircode.metrics import _strata
+from faircode.metrics._clusters import Cells, Means
 from faircode.metrics._intervals import divide
+from faircode.metrics._rows import Rows
 
 
 def finite(name: str, values: Column, meaning: str) -> np.ndarray:
@@ -28,12 +30,14 @@ def mean_gaps(
     sample_weight: Weights | None = None,
     clusters: Column | None = None,
     confidence: float = 0.95,
+    within: GroupColumns | None = None,
 ) -> pd.DataFrame:
     """Each group's mean minus a reference group's, for a price, a wage, a score or a residual.
 
     The interval is Welch's. With weights or clusters it rests on a robust variance that is
     corrected for small samples. Where a group is too small for the skew of the values, one side
-    is lengthened. For yeses and noes use :func:`group_gaps`, whose other arguments these are.
+    is lengthened: forty claims that are all zero do not show that the next will be. For yeses and
+    noes use :func:`group_gaps`, whose other arguments these are.
 
     Returns
     -------
@@ -49,40 +53,84 @@ def mean_gaps(
     [-5.0, -8.9, -1.1, 3.0]
     """
     _checks.number("confidence", confidence, 0, 1)
-    _checks.aligned(
-        values=values,
-        sensitive_features=sensitive_features,
-        sample_weight=sample_weight,
-        clusters=clusters,
-    )
-    x, groups = finite("values", values, "amounts"), _checks.groups(sensitive_features)
-    weight = _checks.optional_weights(sample_weight)
-    position = _checks.reference_position(groups, reference, weight)
-    cells = Cells(cluster_codes(clusters), groups.codes, len(groups.labels))
-    mass = cells.of_rows(np.ones(len(x)), weight)
-    means = Means(cells, mass, cells.of_rows(x - np.average(x, weights=weight), weight))
+    given = {"values": values, "sensitive_features": sensitive_features}
+    rows = Rows.checked(sample_weight, None, clusters, within, **given)
+    x = finite("values", values, "amounts")
+    codes, labels = groups = _checks.audited_groups(sensitive_features).groups
+    position = _checks.reference_position(groups, reference, rows.weight)
+    first = np.delete(np.arange(len(labels)), position)
+    second = np.full(len(first), position)
+    weight = np.ones(len(x)) if rows.weight is None else rows.weight
+    x = x - np.average(x, weights=weight)  # so that a large offset costs no digits
+    facts = {"reference": labels.tolist()[position], "scale": "difference"}
 
-    varies = np.sqrt(means.variance) > 1e-12 * np.abs(means.mean)
-    # A few equal values do not show that the next would be the same.
-    variance = np.where(varies | (means.freedom > 29.5), means.variance, np.nan)
-    apart, noise = variance + variance[position], variance**2 / means.freedom
-    welch = divide(apart**2, noise + noise[position])
-    # Groups that share clusters do not each bring degrees of freedom of their own.
-    shared = cells.by_group(np.isin(cells.cluster, cells.cluster[cells.group == position])) > 0
-    fewest = np.minimum(means.freedom, means.freedom[position])
-    t = stdtrit(np.where(shared, fewest, np.fmax(welch, fewest)), (1 + confidence) / 2)
-    error = np.sqrt(np.maximum(apart - 2 * means.covariance(position), 0))
-    # A small group has often missed its own long tail, so its skew is taken from all the groups.
-    size = means.freedom + 1
-    own = divide(means.errors.power(3).sum(axis=1) * size**1.5, variance**1.5)
-    third = divide(own[varies].sum(), size[varies].sum()) * variance**1.5 / np.sqrt(size)
-    skew = np.nan_to_num(divide(third - third[position], apart**1.5))
-    # Johnson's correction, on the long side only, where Cochran's rule says that t will not do.
-    longer = np.where(np.abs(skew) > 0.2, skew * (2 * t**2 + 1) / 6, 0)
-    low, high = error * (np.minimum(longer, 0) - t), error * (np.maximum(longer, 0) + t)
-    gap = means.mean - means.mean[position]
-    n = np.bincount(groups.codes, None if weight is None else weight > 0).astype(int)
-    columns = {"estimate": gap, "low": gap + low, "high": gap + high, "n": n}
-    gaps = pd.DataFrame(columns, groups.labels).iloc[np.arange(len(n)) != position].copy()
-    gaps.attrs.update(reference=groups.labels.tolist()[position], scale="difference")
+    if rows.stratum is None:
+        cells = Cells(rows.cluster, codes, len(labels))
+        means = Means(cells, cells.of_rows(weight, None), cells.of_rows(x, weight))
+        variance = means.variance[first] + means.variance[second]
+        variance -= 2 * means.covariance(first, second)
+        # Groups that share clusters do not each bring degrees of freedom of their own.
+        shared = cells.by_group(np.isin(cells.cluster, cells.cluster[cells.group == position])) > 0
+        fewest = np.minimum(means.freedom[first], means.freedom[second])
+        freedom = np.where(shared[first], fewest, np.inf)
+        n = np.bincount(codes, weight > 0)[first]
+        found = [*_interval(means, first, second, variance, freedom, confidence), n]
+    else:
+        cluster, ones = codes if rows.cluster is None else rows.cluster, np.ones(len(x))
+        units = _strata.Units(codes, rows.stratum, cluster, x, weight, ones, ones).where(weight > 0)
+        facts["unmatched"] = _strata.unmatched(units, labels, position)
+        batches = _strata.batches(units, rows.cluster is not None, first, second)
+        found = list(np.hstack([_within(matched, confidence) for matched in batches]))
+    columns = dict(zip(["estimate", "low", "high", "n"], found, strict=True))
+    gaps = pd.DataFrame(columns, labels[first]).astype({"n": int})
+    gaps.attrs.update(facts)
     return gaps
+
+
+def _within(matched: _strata.Matched, confidence: float) -> list[np.ndarray]:
+    """As for plain means, on the reweighted values with their strata's means taken out."""
+    cells, first = matched.cells(), np.arange(0, matched.n_arms, 2)
+    values = matched.residual + matched.mean[matched.units.group]
+    means = Means(cells, cells.of_rows(matched.weight, None), cells.of_rows(values, matched.weight))
+    found = _interval(means, first, first + 1, matched.variance, matched.freedom, confidence)
+    return [*found, matched.n[first]]
+
+
+def _interval(
+    means: Means,
+    first: np.ndarray,
+    second: np.ndarray,
+    variance: np.ndarray,
+    most_freedom: np.ndarray,
+    confidence: float,
+) -> list[np.ndarray]:
+    """The gap between each pair of means, and its limits. ``variance`` is that of the gap."""
+    varies, size = np.sqrt(means.variance) > 1e-12 * np.abs(means.mean), means.freedom + 1
+    # A few equal values do not show that the next would be the same.
+    seen = np.where(varies | (size > 30.5), means.variance, np.nan)
+    # A small group has often missed its own long tail, so the skew is taken from all the groups.
+    skews = divide(means.errors.power(3).sum(axis=1) * size**1.5, seen**1.5)
+    skew = divide(skews[varies].sum(), size[varies].sum()) / np.sqrt(size)  # of each mean
+
+    def reach(own: np.ndarray, other: np.ndarray) -> np.ndarray:
+        """From the gap to each limit, if the two means have these variances."""
+        apart, freedom = own + other, means.freedom[[first, second]]
+        welch = divide(apart**2, own**2 / freedom[0] + other**2 / freedom[1])
+        t = stdtrit(
+            np.minimum(np.fmax(welch, freedom.min(axis=0)), most_freedom), (1 + confidence) / 2
+        )
+        error = np.sqrt(np.maximum(variance + (apart - (seen[first] + seen[second])), 0))
+        lean = np.nan_to_num(divide(skew[first] * own**1.5 - skew[second] * other**1.5, apart**1.5))
+        # Johnson's correction, on the long side only, where Cochran's rule says that t will not do.
+        longer = np.where(np.abs(lean) > 0.2, lean * (2 * t**2 + 1) / 6, 0)
+        return error * np.array([np.minimum(longer, 0) - t, np.maximum(longer, 0) + t])
+
+    # Where the tail is longer still, such a group's spread is too small as well. So on the side
+    # of the tail, it is taken to be at least that of all the groups.
+    pooled = divide(np.nansum(seen * size**2), size[~np.isnan(seen)].sum()) / size
+    high_tail, low_tail = (np.where(s * skew > 1, np.maximum(seen, pooled), seen) for s in (1, -1))
+    below, above = reach(seen[first], seen[second])
+    below = np.minimum(below, reach(low_tail[first], high_tail[second])[0])
+    above = np.maximum(above, reach(high_tail[first], low_tail[second])[1])
+    gap = means.mean[first] - means.mean[second]
+    return [gap, gap + below, gap + above]

@@ -46,7 +46,12 @@ def sums_by_outcome(
 
 
 def yes_to_no_ratio(
-    cell: np.ndarray, y: np.ndarray, weight: np.ndarray, n_groups: int, n_bins: int
+    cell: np.ndarray,
+    y: np.ndarray,
+    weight: np.ndarray,
+    counts: np.ndarray,
+    n_groups: int,
+    n_bins: int,
 ) -> np.ndarray:
     """For each (group, bin), how many times heavier a row would be as a yes than as a no.
 
@@ -54,16 +59,17 @@ def yes_to_no_ratio(
     group, each only where the weights clearly say so. Only rows of one cell are compared, so
     weights that follow the score or the group are not taken to follow the outcome.
     """
-    cell, y, weight = (values[weight > 0] for values in (cell, y, weight))
+    cell, y, weight, counts = (values[weight > 0] for values in (cell, y, weight, counts))
     cells = np.arange(n_groups * n_bins)
-    weight = weight / np.exp(np.bincount(cell, np.log(weight))[cell] / np.bincount(cell)[cell])
+    logs, people = (np.bincount(cell, counts * values)[cell] for values in (np.log(weight), 1))
+    weight = weight / np.exp(logs / people)
     n, total, squares, log_sum = (
-        sums_by_outcome(cell, y, values, len(cells))
-        for values in (None, weight, weight**2, np.log(weight))
+        sums_by_outcome(cell, y, counts * values, len(cells))
+        for values in (1, weight, weight**2, np.log(weight))
     )
     mean, mean_square, mean_log = (np.nan_to_num(divide(s, n)) for s in (total, squares, log_sum))
     noise = np.log(weight) - mean_log[y.astype(int), cell]
-    scatter = noise @ noise / max(len(y) - np.sum(n > 0), 1)
+    scatter = counts @ noise**2 / max(counts.sum() - np.sum(n > 0), 1)
     evidence = np.nan_to_num(divide(n.prod(axis=0), n.sum(axis=0)))
 
     def average(values: np.ndarray, pool: np.ndarray) -> np.ndarray:

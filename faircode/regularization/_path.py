@@ -114,10 +114,11 @@ class _Measure:
         confidence: float,
         rule: _checks.Rule,
     ) -> None:
-        self.y, self.groups = y, groups.labels.to_numpy()[groups.codes]
+        # By number, since an audit would merge spellings that the estimator keeps apart.
+        self.y, self.groups, self.labels = y, groups.codes, groups.labels
         each_row = np.ones(len(y)) if weight is None else weight
         self.penalty = _penalty.GapPenalty(y, groups, each_row, criterion, rule)
-        self.reference = groups.labels[_checks.reference_position(groups, reference, weight)]
+        self.reference = _checks.reference_position(groups, reference, weight)
         self.metrics = list(_penalty.CRITERIA[criterion])  # the rates that the criterion equalises
         self.options: dict[str, Any] = {"sample_weight": weight, "confidence": confidence}
 
@@ -140,13 +141,13 @@ class _Measure:
     def soft_gap(self, soft_decisions: np.ndarray) -> float:
         """The same for the gap that the penalty sees."""
         means = self.penalty.means(soft_decisions)
-        gaps = (means - means[:, [self.penalty.labels.get_loc(self.reference)]]).ravel()
+        gaps = (means - means[:, [self.penalty.labels.get_loc(self.labels[self.reference])]]).ravel()
         return gaps[np.abs(gaps).argmax()]
 
     def rates(self, decisions: np.ndarray) -> dict[str, float]:
         rates = group_rates(self.y, decisions, sensitive_features=self.groups, **self.options)
         return {
-            f"{metric}[{group}]": rate
+            f"{metric}[{self.labels[group]}]": rate
             for (metric, group), rate in rates["estimate"].items()
             if metric in ("selection_rate", *self.metrics)
         }

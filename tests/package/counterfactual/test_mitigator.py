@@ -274,10 +274,11 @@ def test_one_hot_columns_warn_by_name(drop_first):
     df = pd.get_dummies(DF[["race"]], drop_first=drop_first).assign(female=DF["sex"] == "F")
     config = {"protected_class_features": list(df)}
     with pytest.warns(UserWarning, match="'race_B', 'race_C' look like one-hot") as caught:
-        DiscriminationMitigator(df, never, config)
+        by_default = DiscriminationMitigator(df, never, config)
     assert "female" not in str(caught[0].message)
     possible = DiscriminationMitigator(df, never, config, combinations="observed")
     assert len(possible.combination_weights()) == 6
+    pd.testing.assert_frame_equal(by_default.combination_weights(), possible.combination_weights())
 
 
 @pytest.mark.parametrize("combinations", ["all", "observed"])

@@ -1,0 +1,49 @@
+"""How rows count: with a weight, for several people, in a cluster, or in a stratum."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from faircode import _checks
+from faircode._checks.spellings import strata
+from faircode.metrics._clusters import cluster_codes
+
+
+class Rows(NamedTuple):
+    """Each is an array with a value for each row, or None if it was not given."""
+
+    weight: np.ndarray | None = None
+    counts: np.ndarray | None = None
+    cluster: np.ndarray | None = None
+    stratum: np.ndarray | None = None
+
+    @classmethod
+    def checked(
+        cls, sample_weight: Any, counts: Any, clusters: Any, within: Any, **others: Any
+    ) -> Rows:
+        given = {"sample_weight": sample_weight, "counts": counts, "clusters": clusters}
+        _checks.aligned(**others, **given, within=within)
+        people = _checks.optional_counts(counts)
+        stratum = None if within is None else strata(within, people)
+        return cls(
+            _checks.optional_weights(sample_weight), people, cluster_codes(clusters), stratum
+        )
+
+    def where(self, kept: np.ndarray) -> Rows:
+        return Rows(*(None if values is None else values[kept] for values in self))
+
+    @property
+    def mass(self) -> np.ndarray | None:
+        """The weight of all the people that each row stands for."""
+        return self.counts if self.weight is None else self._for_everyone(self.weight)
+
+    def summands(self) -> list[np.ndarray | None]:
+        """What to add up to get a rate: the mass and, with weights, its squares and the people."""
+        if self.weight is None:
+            return [self.counts]
+        return [self._for_everyone(v) for v in (self.weight, self.weight**2, self.weight > 0)]
+
+    def _for_everyone(self, values: np.ndarray) -> np.ndarray:
+        return values if self.counts is None else values * self.counts
