@@ -21,6 +21,7 @@ class Bar(NamedTuple):
     name: str
     rate: Rate
     is_behind: bool
+    is_unsure: bool = False
 
 
 def text(value: Any) -> str:
@@ -38,19 +39,21 @@ def _line(x1: float, x2: float, y1: float, y2: float, style: str) -> str:
 
 def bars(caption: str, rows: list[Bar], behind: str) -> Figure:
     top, body = np.nanmax([1e-9, *(row.rate.high for row in rows)]), ""
-    for name, rate, is_behind in rows:
+    for name, rate, is_behind, is_unsure in rows:
         marks = ""
         if not np.isnan(rate.estimate):
-            color = COLORS[1] if is_behind else "#9AA5AE"
-            marks = f'<rect width="{rate.estimate / top:.1%}" height="100%" fill="{color}"/>'
+            paint = f'fill="{COLORS[1] if is_behind else "#9AA5AE"}"'
+            paint = 'fill="none" stroke="#888" stroke-dasharray="3 2"' if is_unsure else paint
+            marks = f'<rect width="{rate.estimate / top:.1%}" y="4%" height="92%" {paint}/>'
             style = 'stroke="currentColor" stroke-width="2"'
             marks += _line(rate.low / top, rate.high / top, 0.5, 0.5, style)
         label = f"<b>{percent(rate.estimate)}</b> of {int(rate.n):,}"
         body += (
             f'<span>{text(name)}</span><svg aria-hidden="true">{marks}</svg><span>{label}</span>'
         )
-    key = f" Orange marks a group that is {behind}." * any(row.is_behind for row in rows)
-    key += " Each thin line shows how far chance could have moved the rate."
+    key = f" Orange: {behind} than at least one other group." * any(row.is_behind for row in rows)
+    key += f" Outline: unclear whether this group is {behind}." * any(row.is_unsure for row in rows)
+    key += " Thin line: the margin of error."
     return _figure(caption + key, f'<div class="bars">{body}</div>')
 
 

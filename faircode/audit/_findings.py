@@ -41,7 +41,7 @@ class RateFindings(NamedTuple):
 
 
 class Unsettled(NamedTuple):
-    """The widest gap that has no verdict, and about how many people in each group would give one."""
+    """The widest gap that has no verdict, and about how many in each group would give one."""
 
     metric: str
     pair: Pair
@@ -100,7 +100,7 @@ class Grouping:
         return len(self.columns) > 1
 
     def behind(self, metric: str, place: int, found: RateFindings | None = None) -> Pair:
-        """A group that is behind, beside the reference if that will do, or else beside its rival."""
+        """A group that is behind, beside the reference if that will do, or else its rival."""
         found, reference = found or self.rates[metric], self.shown_against[metric]
         group, rival = found.standings.behind[place], found.standings.rival[place]
         n = self.levels[metric].n
@@ -152,6 +152,7 @@ class ScoreError(NamedTuple):
     by: Grouping
     group: int
     error: float
+    bias: float  # the mean score minus the share who have the outcome
     is_confirmed: bool
 
 

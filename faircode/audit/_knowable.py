@@ -23,7 +23,7 @@ def follow_up(tally: Decisions) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def plan(everyone: Decisions, outcome: Answers | None, settings: Settings) -> Findings:
-    """Findings that hold only the rates to compare. ``everyone`` is the whole table as one group."""
+    """Findings with only the rates to compare. ``everyone`` is the whole table as one group."""
     tn, fp, fn, tp, no, _ = everyone.sums[0][:, 0]
     found = Findings(["selection_rate"], settings.is_decision)
     if outcome is None or not tn + fp + fn + tp:
@@ -34,7 +34,7 @@ def plan(everyone: Decisions, outcome: Answers | None, settings: Settings) -> Fi
         return found
     if not tn + fn + no:
         found.metrics = ["ppv"]
-        reason = "The table holds only people who got a yes."
+        reason = f"Everyone in the table is {settings.yes_means}."
         found.skip("Decisions", reason, could_hide_a_gap=True)
         found.not_done |= dict.fromkeys(["Impact ratios", MISTAKES], reason)
         return found

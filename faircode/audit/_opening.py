@@ -7,31 +7,40 @@ import numpy as np
 
 from faircode.audit import _findings
 from faircode.audit._by_group import about_a_column, about_the_crossings
-from faircode.audit._findings import Doubt, Findings, Grouping, Overall, Pair, ScoreError, first_gap
+from faircode.audit._findings import Doubt, Findings, Grouping, Overall, ScoreError, first_gap
+from faircode.audit._like_with_like import turns
 from faircode.audit._people import People
-from faircode.audit._voice import Voice, sentence
+from faircode.audit._voice import Voice
 from faircode.metrics._verdicts import Verdict
-from faircode.metrics._words import figures, percent, points, some
+from faircode.metrics._words import percent, points, some
 
-_FIND_OUT = "find out why, and whether a rule with smaller gaps would serve as well"
+_FIND_OUT = (
+    "find out what causes this gap, and whether different rules would work as well with a"
+    " smaller gap"
+)
 _NOT_YET = "Until then, do not report this as evidence of fairness"
 # Each verdict that names no group, and the step that follows from it.
 _PLAIN = {
     Overall.UNEVEN: (
-        "There is no gap in the totals, but that hides gaps in parts of the table",
+        "No gap is confirmed in the totals, but they hide gaps in parts of the table",
         "audit those parts one at a time",
     ),
     Overall.IN_DOUBT: (
         "The result is inconclusive: no gap was found, but the doubt above could hide one",
-        f"settle that doubt and audit again. {_NOT_YET}",
+        f"check that doubt and audit again. {_NOT_YET}",
     ),
     Overall.TOO_FEW: (
-        "The result is inconclusive: no gap is confirmed, but there are too few rows to rule one out",
-        f"gather more rows. {_NOT_YET}",
+        (
+            "The result is inconclusive: no gap is confirmed, but some groups are too small to rule"
+            " one out"
+        ),
+        f"add more records, such as those of earlier years. {_NOT_YET}",
     ),
     Overall.PARTLY_CHECKED: (
-        "The result is incomplete: what could be checked shows no gap that matters, but what could "
-        "not may hide one",
+        (
+            "The result is incomplete: what could be checked shows no gap that matters, but what"
+            " could not may hide one"
+        ),
         f"get the data for the missing checks. {_NOT_YET}",
     ),
     Overall.ONLY_AT_THE_MEDIAN: (
@@ -57,14 +66,19 @@ class Opening(NamedTuple):
 def opening(found: Findings, people: People, voice: Voice) -> Opening:
     doubts = [f"Check first: {_doubt(doubt, voice)}." for doubt in found.doubts]
     verdict, step = _PLAIN.get(found.overall) or (_who(found, voice), _FIND_OUT)
+    if "selection_rate" not in found.metrics:
+        verdict += f". The table cannot show who is {voice.yes} more often"
+        step = f"get the records of those who are not {voice.yes}. Also {step}"
     if doubts and found.overall not in _PLAIN:
-        step = f"settle the doubt at the top. Then {step}"
+        step = f'look into the "Check first" note. Then {step}'
     columns = [by for by in found.groupings if not by.is_crossing]
+    has_a_gap = found.overall.verdict == Verdict.GAP
     sentences = [*doubts, f"{verdict}.", _scene(found, people, voice)]
-    sentences += [about_a_column(by, people.groups[by.name], voice) for by in columns]
+    sentences += [about_a_column(by, people.groups[by.name], voice, has_a_gap) for by in columns]
     if crossings := found.groupings[len(columns) :]:
-        only_they_are_open = not any(by.unsettled or first_gap(by.rates) for by in columns)
-        sentences.append(about_the_crossings(crossings, voice, only_they_are_open))
+        is_open = any(by.unsettled for by in columns) and not has_a_gap
+        are_the_news = not (is_open or any(first_gap(by.rates) for by in columns))
+        sentences.append(about_the_crossings(crossings, voice, are_the_news))
     for check in found.wanting:
         sentences.append(f"Not checked: {check[0].lower()}{check[1:]}. {found.not_done[check]}")
     sentences += _calibration(found.calibration, voice)
@@ -86,88 +100,67 @@ def leading_gaps(found: Findings) -> list[tuple[Grouping, str, bool]]:
 
 def _who(found: Findings, voice: Voice) -> str:
     """The verdict when there is a gap, with the group that is furthest behind in each column."""
-    names, reversals, gaps = [], [], leading_gaps(found)
-    for by, metric, is_within in gaps:
+    names, notes, fates = [], list[str](), []
+    for by, metric, is_within in leading_gaps(found):
         rates = by.within.rates[metric] if by.within and is_within else by.rates[metric]
         pair = by.behind(metric, 0, rates)
-        name = f"people with {voice.group(by, pair.group)}"
+        fates.append(voice.fate(metric, rates.lean))
+        names.append(f"people with {voice.group(by, pair.group)}")
         if by.within and is_within:
-            name += f" (among those with the same {some(by.within.columns)})"
-        elif metric != gaps[0][1] or metric in ("fpr", "fnr"):
-            name += f" (in {voice.topic(metric)})"
-        names.append(name)
-        if not is_within:
-            reversals += _turns(by, metric, pair)
+            fates[-1] += f" than others with the same {some(by.within.columns)}"
+        else:
+            notes += turns(by, metric, pair)
     for by in found.groupings:
         for hidden in (hidden for hidden in by.hidden[:1] if not hidden.reverses):
-            names.append(f"people with {voice.group(by, hidden.group)} (in each {hidden.column})")
+            names.append(f"people with {voice.group(by, hidden.group)} (in every {hidden.column})")
+    start = "Some groups are worse off than others, most clearly"
     if found.overall == Overall.RIGHT_LESS_OFTEN:
-        answer = "no" if gaps[0][1] == "npv" else "yes"
-        return f"A {answer} is less often right for some groups, most clearly {some(names)}"
-    return f"Some groups are worse off than others, most clearly {some(names)}{''.join(reversals)}"
-
-
-def _turns(by: Grouping, metric: str, pair: Pair) -> Iterator[str]:
-    """What the verdict must add if a gap is no longer there among comparable people."""
-    turns = {h.column: "reverses" for h in by.hidden if (h.other, h.group) == pair[:2]}
-    if by.within:
-        found = by.within.rates[metric]
-        inside = found.pair(pair.group, pair.other)
-        if inside.verdict == Verdict.CLEARED:
-            turns[some(by.within.columns)] = "is on average too small to matter"
-        elif inside.verdict == Verdict.GAP and not found.is_behind(inside):
-            turns[some(by.within.columns)] = "reverses"
-    for same, turn in turns.items():
-        yield f". But among people with the same {same}, that gap by {by.name} {turn}"
+        start = "Outcomes differ between groups, most clearly for"
+    also = [f"There is also a gap for {some(names[1:])}"] if len(names) > 1 else []
+    return ". ".join([f"{start} {names[0]}, who {fates[0]}", *also, *notes])
 
 
 def _scene(found: Findings, people: People, voice: Voice) -> str:
     share = np.average(people.yes, weights=people.rows.mass)
-    lines = [
-        f"Of {people.count():,} {voice.units}, {percent(share)} are {voice.yes} ({people.rule}), which "
-        f"counts as a {'benefit' if voice.is_benefit else 'harm'}."
-    ]
-    if people.rows.weight is not None:
-        lines.append("All rates are weighted.")
-    return " ".join([*lines, *_mistakes(found, voice)])
-
-
-def _mistakes(found: Findings, voice: Voice) -> Iterator[str]:
-    if "fpr" in found.metrics:
-        missed, wrongly = (
-            f"someone with {voice.positive} is not {voice.yes}",
-            f"someone with {voice.negative} is {voice.yes}",
+    text = f"Of {people.count():,} {voice.units}, {percent(share)} are {voice.yes} ({people.rule})"
+    if "selection_rate" not in found.metrics:
+        text = (
+            f"The table lists only {voice.units} who are {voice.yes} ({people.count():,} of them)"
         )
-        harmful, lucky = (missed, wrongly) if voice.is_benefit else (wrongly, missed)
-        yield sentence(f"a mistake is harmful when {harmful}, and lucky when {lucky}")
-    elif "ppv" in found.metrics:
-        yield sentence(f"a yes counts as right when {voice.positive}")
-    elif "npv" in found.metrics:
-        yield sentence(f"a no counts as right when {voice.negative}")
+    text += f", which counts as a {'benefit' if voice.is_benefit else 'harm'}."
+    if {"ppv", "npv"} & {*found.metrics}:
+        text += f" Being {voice.yes} counts as the correct decision if {voice.positive}."
+    return text + " All rates are weighted." * (people.rows.weight is not None)
 
 
 def _calibration(errors: list[ScoreError], voice: Voice) -> Iterator[str]:
     def named(each: ScoreError) -> str:
-        return f"{voice.group(each.by, each.group)} (by {points(each.error)})"
+        way = (
+            "off" if abs(each.bias) < each.error / 2 else "too high" if each.bias > 0 else "too low"
+        )
+        return f"{points(each.error)} {way} for {voice.group(each.by, each.group)}"
 
     if confirmed := [each for each in errors if each.is_confirmed]:
-        who = some(map(named, confirmed))
-        text = f"The score is meant as a chance, but on average it is wrong for people with {who}."
+        text = f"The score is used as the chance of {voice.positive}, but is on average "
+        text += f"{some(map(named, confirmed))}."
         if not errors[0].is_confirmed:
-            text += f" It looks further out for {named(errors[0])}, but that could be luck."
+            text += f" It also looks {named(errors[0])}, but that could be chance."
         yield text
 
 
 def _doubt(doubt: Doubt, voice: Voice) -> str:
     match doubt:
         case _findings.UnknownsDiffer(column, metric, rates):
-            numbers = figures(rates, "for the rest", voice.counted(metric), voice.tolerances)
             return (
-                f"people whose {column} is unknown fare differently: {voice.among(metric)}{numbers}. "
-                "If they belong mostly to one group, its figures below are wrong"
+                f'people with no known value for "{column}" fare differently: '
+                f"{voice.figures(metric, rates, 'with one')}. If most of them belong to one group, "
+                "that group's rate is misleading"
             )
         case _findings.UnspentBudget(budget, spent):
-            return f"tied scores leave a budget of {100 * budget:g}% with a yes for only {percent(spent)}"
+            return (
+                f"tied scores leave a budget of {100 * budget:g}% with a yes for only"
+                f" {percent(spent)}"
+            )
         case _findings.SkippedCrossing(columns):
             return f"the combinations of {some(columns, most=9)} could not be compared"
         case _findings.OddScore(value, n):
@@ -176,7 +169,10 @@ def _doubt(doubt: Doubt, voice: Voice) -> str:
                 'values. If that stands for "missing", the figures below are wrong'
             )
         case _findings.EveryScorePasses():
-            return "every score reaches the threshold. Unless the table holds only yeses, it is too low"
+            return (
+                "every score reaches the threshold. Unless the table holds only yeses, it is"
+                " too low"
+            )
     return (
         f"a yes is rarer for people with {voice.positive} than for others. If a yes is meant to "
         "predict the other outcome, the two kinds of mistake are swapped here"

@@ -32,10 +32,10 @@ class FirstSheet(NamedTuple):
 Block = Figure | Table | list[str]
 _STYLE = Path(__file__).with_name("report.css")
 _HEAD = (
-    '<!doctype html><html lang="en"><head><meta charset="utf-8">'
-    '<meta name="viewport" content="width=device-width, initial-scale=1">'
-    "<style>html { color-scheme: light dark } body { font: 16px/1.5 system-ui, sans-serif; max-width: 48em; margin: 1em auto; "
-    "padding: 0 1em } @page { margin: 15mm } @media print { body { font-size: 10pt } }</style>"
+    '<!doctype html><html lang="en"><head><meta charset="utf-8"><meta name="viewport"'
+    ' content="width=device-width, initial-scale=1"><style>html { color-scheme: light dark } body {'
+    " font: 16px/1.5 system-ui, sans-serif; max-width: 48em; margin: 1em auto; padding: 0 1em }"
+    " @page { margin: 15mm } @media print { body { font-size: 9.5pt } }</style>"
 )
 
 
@@ -96,12 +96,13 @@ class Report:
         verdict, *points, step = self.summary[headline:]
         opening = [f'<p class="doubt">{text(doubt)}</p>' for doubt in self.summary[:headline]]
         opening += [f'<p class="verdict"><b>{text(verdict)}</b></p>', figure.html if figure else ""]
+        opening.append(f"<p><b>{text(step)}</b></p>")
         for point in points:
             lead, *lines = point.split("\n")
             opening.append(
                 f"<p><b>{text(lead)}</b></p>{_as_html(lines)}" if lines else f"<p>{text(lead)}</p>"
             )
-        opening += [f"<p><b>{text(step)}</b></p>", f'<p class="small">{text(small_print)}</p>']
+        opening.append(f'<p class="small">{text(small_print)}</p>')
         parts = [
             f"<style>{_STYLE.read_text(encoding='utf-8')}</style>",
             '<div class="audit-report mathjax_ignore">',

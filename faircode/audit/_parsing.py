@@ -72,7 +72,7 @@ def yes_or_no(column: pd.Series, wanted: Iterable[Label], setting: str) -> Answe
     """The positive label is the first of ``wanted`` that fits, or else 1, Yes or True."""
     codes, found = distinct(column)
     asked = [answer(label) for label in wanted]
-    # "Declined" is an unknown group, but a good answer: such words are blanks only beside two others.
+    # "Declined" is an unknown group, but a good answer. It is a blank only beside two others.
     said = {answer(value) for value in found if not is_blank(value)}
     words = {word for word in said if is_missing(word) and word not in asked}
     kept = said - (words if len(said - words) > 1 else words - {"declined", "refused"})

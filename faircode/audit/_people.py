@@ -140,7 +140,8 @@ def _check_positive_labels(settings: Settings, read: dict[str, Any], problems: P
         used = (not a or _parsing.answer(a.positive) == _parsing.answer(label) for a in meant)
         if label is not None and not any(used):
             problems.add(
-                f"{problems.called('pos_label')}={given!r} fits neither the decision nor the outcome."
+                f"{problems.called('pos_label')}={given!r} fits neither the decision nor the"
+                " outcome."
             )
 
 
@@ -180,7 +181,7 @@ def _cut(
         return values >= level, f"{name} is {score.name(level)} or above"
     if settings.budget is None:
         median = np.quantile(values, 0.5, method="inverted_cdf", weights=mass)
-        return values > median, f"{name} is above its median, {score.name(median)}"
+        return values > median, f"{name} is above its median of {score.name(median)}"
     yes = values.astype(float) >= _checks.budget_cut_off(values, settings.budget, mass)
     if not yes.any():
         raise ValueError(
@@ -194,11 +195,13 @@ def _refuse_one_answer(people: People, settings: Settings, called: Callable[[str
     share = np.average(people.yes, weights=people.rows.mass)
     has_outcomes = people.outcome and (people.outcome.values < 2).any()
     if share == 0 or (share == 1 and not has_outcomes):
-        suspect = called("threshold" if settings.decision is None else "decision")
+        rules = (n for n in ("decision", "threshold", "score") if getattr(settings, n) is not None)
+        suspect = called(next(rules))
         advice = f" If the table holds only those with a yes, name their {called('outcome')}."
         raise ValueError(
-            f"A yes means that {people.rule}, which holds for {share:.0%} of the rows. Everyone gets "
-            f"the same answer, so there is nothing to compare. Check {suspect}.{advice * int(share)}"
+            f"A yes means that {people.rule}, which holds for {share:.0%} of the rows. Everyone"
+            " gets the same answer, so there is nothing to compare. Check"
+            f" {suspect}.{advice * int(share)}"
         )
 
 
@@ -211,8 +214,8 @@ def _refuse_counts_as_weights(
     keys += [people.outcome.values] if people.outcome else []
     if not pd.DataFrame(dict(enumerate(keys))).duplicated().any():
         raise ValueError(
-            f"Column {settings.sample_weight!r} holds whole numbers, and each combination of group, "
-            f"decision and outcome has one row, so this looks like a table of counts. Give "
-            f"{called('counts')}={settings.sample_weight!r} in place of {called('sample_weight')}. "
-            "If they really are sampling weights, divide them all by their sum."
+            f"Column {settings.sample_weight!r} holds whole numbers, and each combination of group,"
+            " decision and outcome has one row, so this looks like a table of counts. Give"
+            f" {called('counts')}={settings.sample_weight!r} in place of {called('sample_weight')}."
+            " If they really are sampling weights, divide them all by their sum."
         )

@@ -111,7 +111,7 @@ def audit_report(
 def make_report(table: pd.DataFrame, settings: Settings, problems: Problems) -> Report:
     people = read_people(table, settings, problems)
     found = Study(people, settings).run()
-    tables, voice = every_table(found, people, settings), Voice(people, settings, found.is_decision)
+    tables, voice = every_table(found, people, settings), Voice(people, settings)
     sentences, headline = opening(found, people, voice)
     blocks = sections(found, tables, people.score, settings, voice)
 

@@ -57,8 +57,14 @@ def add(found: Findings, people: People, settings: Settings) -> None:
             by.tables["calibration"] = errors.assign(
                 finding=np.where(is_off, "miscalibrated", "not shown")
             )
-            each = enumerate(zip(errors["ece"], is_off, strict=True))
-            found.calibration += [ScoreError(by, i, e, off) for i, (e, off) in each if e >= 0]
+            excess = binned.mass * (binned.table["predicted"] - binned.table["observed"]).fillna(0)
+            bias = divide(
+                *(np.reshape(v, (-1, 10)).sum(axis=1) for v in (excess.to_numpy(), binned.mass))
+            )
+            for i in np.flatnonzero(errors["n"]).tolist():
+                found.calibration.append(
+                    ScoreError(by, i, errors["ece"].iloc[i], bias[i], is_off.iloc[i])
+                )
     found.calibration.sort(key=lambda each: -each.error)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from faircode.audit import _figures
+from faircode.audit._by_group import too_small
 from faircode.audit._findings import OF_THE_DECIDER, Findings, Grouping, Within
 from faircode.audit._opening import leading_gaps
 from faircode.audit._page import Block, Table
@@ -20,14 +21,21 @@ from faircode.metrics._words import SMALL_GROUP, percent, some
 
 _MOST_ROWS, _MOST_ON_THE_FIRST_SHEET = 30, 8
 _READING = [
-    "Worse off, or lower: another group does better by more than chance explains, and by an amount "
-    "that may matter. Every pair of groups is compared, so that group need not be the reference.",
-    "No gap that matters: between the groups so marked, every difference and ratio is within the "
-    "tolerances, even allowing for chance.",
+    (
+        "Worse off, or lower: another group does better by more than chance explains, and by an"
+        " amount that may matter. Every pair of groups is compared, so that group need not be the"
+        " reference."
+    ),
+    (
+        "No gap that matters: between the groups so marked, every difference and ratio is within"
+        " the tolerances, even allowing for chance."
+    ),
     "Inconclusive: the rows fit no gap, and also one that matters. It is not evidence of fairness.",
     "Not measurable: the group has no usable rows of the kind that this rate counts.",
-    "Reference: the group that gaps and ratios are shown against. It changes no finding. Unless one "
-    "was named, it is the group with the best rate, allowing for chance.",
+    (
+        "Reference: the group that gaps and ratios are shown against. It changes no finding. Unless"
+        " one was named, it is the group with the best rate, allowing for chance."
+    ),
 ]
 _LIMITS = [
     "A gap does not show its cause, or that anyone broke the law. This is not legal advice.",
@@ -42,10 +50,10 @@ def first_sheet(found: Findings, settings: Settings, voice: Voice) -> tuple[_fig
     """The one figure that shows the verdict best, and the small print that lets it stand alone."""
     by, metric, is_within = [*leading_gaps(found), (found.groupings[0], found.metrics[0], False)][0]
     small_print = (
-        f"A gap is reported only if chance is unlikely to explain it ({100 * settings.confidence:g}% "
-        "confidence, for each column on its own). It is taken not to matter if it is surely under "
-        f"{100 * settings.tolerance:g} percentage points, and the lower rate is surely over "
-        f"{settings.ratio_tolerance:g} times the higher. {_LIMITS[0]}"
+        f"A gap is confirmed when chance is unlikely to explain it ({100 * settings.confidence:g}% "
+        "confidence). We say that there is no gap that matters only when we are confident that it "
+        f"is under {100 * settings.tolerance:g} percentage points, and that the lower rate is at "
+        f"least {100 * settings.ratio_tolerance:g}% of the higher. {_LIMITS[0]}"
     )
     if by.within and is_within:
         return _adjusted_bars(by, by.within, metric, voice), small_print
@@ -60,10 +68,10 @@ def sections(
     voice: Voice,
 ) -> dict[str, list[Block]]:
     reading = [
-        "The numbers in brackets are intervals: the values that fit the rows. Those of one column of "
-        f"groups hold all together at {100 * settings.confidence:g}%, whatever other columns are "
-        "audited, so they are wider than usual. The combinations of columns are one more such "
-        "family. The line on a bar is an ordinary interval for that one rate."
+        "The numbers in brackets are intervals: the values that fit the rows. Those of one column"
+        f" of groups hold all together at {100 * settings.confidence:g}%, whatever other columns"
+        " are audited, so they are wider than usual. The combinations of columns are one more such"
+        " family. The line on a bar is an ordinary interval for that one rate."
     ]
     if "within" in tables:
         reading.append(
@@ -136,16 +144,17 @@ def _chosen(by: Grouping, metric: str, most: int) -> tuple[np.ndarray, str]:
 
 
 def _share_who(metric: str, voice: Voice) -> str:
-    topic = voice.topic(metric)
-    return sentence(f"{topic}: {voice.among(metric)}the share who {voice.counted(metric).hits}")
+    name = {"fpr": "False positives. ", "fnr": "False negatives. "}.get(metric, "")
+    return name + sentence(f"{voice.among(metric)}the share who {voice.counted(metric).hits}")
 
 
 def _bars(by: Grouping, metric: str, voice: Voice, most: int) -> _figures.Figure:
     (shown, cut), rate = _chosen(by, metric, most), by.levels[metric]
     behind = np.isin(shown, by.rates[metric].standings.behind)
+    unsure = np.isin(shown, too_small(by, metric))
     bars = [
-        _figures.Bar(voice.group(by, i), rate.at(i), is_behind)
-        for i, is_behind in zip(shown, behind, strict=True)
+        _figures.Bar(voice.group(by, i), rate.at(i), *state)
+        for i, *state in zip(shown, behind, unsure, strict=True)
     ]
     return _figures.bars(_share_who(metric, voice) + cut, bars, _behind_word(metric))
 
@@ -157,7 +166,8 @@ def _adjusted_bars(by: Grouping, within: Within, metric: str, voice: Voice) -> _
         _figures.Bar(voice.group(by, pair.other), pair.rates.other, False),
     ]
     caption = (
-        f"{_share_who(metric, voice)} Both groups are given the same mix of {some(within.columns)}."
+        f"{_share_who(metric, voice)[:-1]}, if both groups had the same mix of"
+        f" {some(within.columns)}. These are estimates."
     )
     return _figures.bars(caption, bars, _behind_word(metric))
 
@@ -198,7 +208,10 @@ def _rates(by: Grouping, metric: str, voice: Voice) -> Table:
                 finding,
             ]
         )
-    caption = f"{_share_who(metric, voice)} Gaps are from, and ratios to, {voice.group(by, reference)}.{cut}"
+    caption = (
+        f"{_share_who(metric, voice)} Gaps are from, and ratios to,"
+        f" {voice.group(by, reference)}.{cut}"
+    )
     return Table(
         [by.name, voice.units, "rate", "gap in points", "ratio", "finding"], cells, caption
     )
@@ -211,8 +224,8 @@ def _side_by_side(by: Grouping, within: Within, metric: str, voice: Voice) -> Ta
     cells = [[r.Index, _gap(r), _gap(r, "within_gap"), r.within_finding] for r in rows]
     same = some(within.columns)
     caption = (
-        f"The gap in {voice.topic(metric)} from {voice.group(by, reference)}, in points: overall, and "
-        f"among people with the same {same}.{cut}"
+        f"The gap in {voice.topic(metric)} from {voice.group(by, reference)}, in points: overall,"
+        f" and among people with the same {same}.{cut}"
     )
     return Table([by.name, "overall", f"same {same}", f"finding, same {same}"], cells, caption)
 
@@ -224,8 +237,8 @@ def _strata(by: Grouping, within: Within, metric: str, voice: Voice) -> Table:
         [*r.Index, f"{r.n:,}", percent(r.rate), _gap(r)] for r in rows.iloc[shown].itertuples()
     ]
     caption = (
-        f"The gap in {voice.topic(metric)} from {voice.group(by, by.shown_against[metric])} for each "
-        f"{some(within.columns)}, with ordinary intervals."
+        f"The gap in {voice.topic(metric)} from {voice.group(by, by.shown_against[metric])} for"
+        f" each {some(within.columns)}, with ordinary intervals."
     )
     caption += f" Showing the {len(shown)} largest of {len(rows):,}." * (len(shown) < len(rows))
     return Table(
@@ -257,8 +270,9 @@ def _impact(by: Grouping, voice: Voice) -> Table:
         )
     favourable = voice.counted("selection_rate")[not voice.is_benefit]
     caption = (
-        f"Impact ratios: the share who {favourable}, as a ratio to that of {voice.group(by, highest)}, "
-        f"which is the highest of the groups large enough to be a reference.{cut}"
+        f"Impact ratios: the share who {favourable}, as a ratio to that of"
+        f" {voice.group(by, highest)}, which is the highest of the groups large enough to be a"
+        f" reference.{cut}"
     )
     return Table(
         [by.name, voice.units, "rate", "count", "ratio", f"below {bound:g}"], cells, caption

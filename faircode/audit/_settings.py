@@ -37,9 +37,15 @@ class Settings:
     yes_means: Any
     title: Any
 
+    def __post_init__(self) -> None:
+        self.groups, self.within = (
+            list(names) if pd.api.types.is_list_like(names) else names
+            for names in (self.groups, self.within)
+        )
+
     def columns(self, setting: str) -> list[Any]:
         value = getattr(self, setting)
-        return [] if value is None else list(value) if pd.api.types.is_list_like(value) else [value]
+        return [] if value is None else value if isinstance(value, list) else [value]
 
     @property
     def is_decision(self) -> bool:
@@ -90,23 +96,18 @@ def check_settings(settings: Settings, problems: Problems) -> None:
         problems.add(f"Name the column of {called('decision')}, of {called('score')}, or both.")
     if len(rules := [called(n) for n in ("decision", "threshold", "budget") if n in given]) > 1:
         problems.add(
-            f"Give only one of {' and '.join(rules)}, since each says who gets a yes. Leave the "
-            "other as None."
+            f"Give only one of {' and '.join(rules)}, since each says who gets a yes. Set what "
+            "you do not need to None."
         )
-    if "score" not in given:
-        for name, off in {"probability": False, "order": None}.items():
-            if getattr(settings, name) is not None and getattr(settings, name) is not False:
-                problems.add(
-                    f"{called(name)} describes a score, and there is none. Set {called(name)}={off}, "
-                    f"or name the column in {called('score')}."
-                )
+    if "order" in given and "score" not in given:
+        problems.add(f"{called('order')} describes a score: name its column in {called('score')}.")
     uses: dict[str, list[str]] = {}
     for setting in COLUMN_SETTINGS:
+        if setting != "groups" and isinstance(getattr(settings, setting), list):
+            problems.add(f"{called(setting)} must be the name of one column, with no brackets.")
+            setattr(settings, setting, next(iter(settings.columns(setting)), None))
         for name in settings.columns(setting):
             uses.setdefault(str(name), []).append(called(setting))
-        if setting != "groups" and pd.api.types.is_list_like(getattr(settings, setting)):
-            problems.add(f"{called(setting)} must be the name of one column, with no brackets.")
-            setattr(settings, setting, settings.columns(setting)[0])
     for name, where in uses.items():
         if len(set(where)) > 1:
             problems.add(f"The report names a column twice: {name!r}, in {' and '.join(where)}.")

@@ -79,8 +79,9 @@ class Study:
             most = _strata.MAX_GROUPS if has_strata else self.most_groups
             if (k := len(named.labels)) > most:
                 raise ValueError(
-                    f"Column {column!r} has {k:,} groups. With {'strata' if has_strata else 'clusters'}, "
-                    f"the limit is {most:,}. Merge some of the groups."
+                    f"Column {column!r} has {k:,} groups. With"
+                    f" {'strata' if has_strata else 'clusters'}, the limit is {most:,}. Merge some"
+                    " of the groups."
                 )
             if k > 1:
                 _checks.warn_of_measurements(
@@ -219,12 +220,12 @@ def _reference(named: int | None, rate: Rate, lean: int, eligible: np.ndarray) -
 
 
 def _unsettled(by: Grouping) -> Iterator[Unsettled]:
-    """For each rate that shows no gap and is not cleared, the widest gap that has no verdict."""
+    """For each rate, the widest gap that has no verdict, among the groups that are not behind."""
     for metric, found in by.rates.items():
-        if len(found.standings.behind) or not len(found.standings.unsure):
+        if not len(found.standings.unsure):
             continue
         rate = by.levels[metric]
-        measured = np.flatnonzero(~np.isnan(rate.estimate))
+        measured = np.union1d(found.standings.unsure, found.standings.cleared)
         by_size = measured[np.argsort(-rate.size[measured], kind="stable")]
         good = found.lean * rate.estimate
         order = by_size[np.argsort(good[by_size], kind="stable")]  # worst off first
@@ -239,7 +240,7 @@ def _unsettled(by: Grouping) -> Iterator[Unsettled]:
             pair = found.pair(
                 small, measured[np.where(is_open, abs(gaps.difference.estimate), -1).argmax()]
             )
-        if pair:
+        if pair and pair.verdict == Verdict.INCONCLUSIVE:
             yield Unsettled(metric, pair, *_to_settle(pair.rates, found))
 
 

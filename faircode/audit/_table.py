@@ -113,6 +113,6 @@ def refuse_totals(
                 suspects.append(last)  # it has no name, but adds up the rest
     if suspects:
         raise ValueError(
-            f"There seems to be a row of totals {place(table.iloc[:, 0], suspects[0])}, which would "
-            "be audited as if it were people. Delete it or, if it is a real group, rename it."
+            f"There seems to be a row of totals {place(table.iloc[:, 0], suspects[0])}, which would"
+            " be audited as if it were people. Delete it or, if it is a real group, rename it."
         )

@@ -49,7 +49,9 @@ class Strata:
         self.unmatched = int(tally.sums[-1].sum() - people[shared].sum())
 
     def rates(self, metric: str, confidence: float, withheld: np.ndarray) -> Rate:
-        return self.cells.of(metric, confidence, _intervals.wilson).rate.without(withheld[self.group])
+        return self.cells.of(metric, confidence, _intervals.wilson).rate.without(
+            withheld[self.group]
+        )
 
     def table(self, rate: Rate, reference: int) -> pd.DataFrame:
         """Each cell's rate, and its gap from the reference's in the same stratum."""
@@ -123,7 +125,7 @@ def _cochran(
 def hidden_gaps(
     alone: Grouping, crossed: RateFindings, members: np.ndarray, column: str
 ) -> Iterator[Hidden]:
-    """Simpson's paradox. ``members`` has each crossed group's code in ``alone`` and in ``column``."""
+    """Simpson's paradox. ``members`` has each crossed group's codes in the two columns."""
     if (k := len(alone.labels)) > _MOST_SEARCHED:
         return
     grid = np.full((k, members[:, 1].max() + 1), -1)

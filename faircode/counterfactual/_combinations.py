@@ -148,9 +148,9 @@ def _possible(features: Mapping[Any, _checks.Groups], grid: np.ndarray) -> np.nd
             possible &= np.any([is_on[each] for each in variable], axis=0)
     if names:
         _checks.warn(
-            f"{_checks.listed(names, 50)} look like one-hot codes, so combinations that nobody could "
-            "have, such as two of them at once, are left out. Any shares that you give them must "
-            'agree. Pass combinations="observed" to use only the combinations that occur.'
+            f"{_checks.listed(names, 50)} look like one-hot codes, so combinations that nobody"
+            " could have, such as two of them at once, are left out. Any shares that you give them"
+            ' must agree. Pass combinations="observed" to use only the combinations that occur.'
         )
     return possible
 

@@ -93,7 +93,8 @@ def impact_ratios(
     found = _checks.audited_groups(sensitive_features, rows.counts, unknown_test(unknown))
     if found.labels.empty:
         raise ValueError(
-            "sensitive_features is blank or unknown in every row, so there are no groups to compare."
+            "sensitive_features is blank or unknown in every row, so there are no groups to"
+            " compare."
         )
     _checks.several(found.labels)
     kind = kinds(yes, yes)

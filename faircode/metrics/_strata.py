@@ -1,7 +1,7 @@
 """Comparing like with like: the mean of the gaps inside strata, with Mantel-Haenszel weights.
 
 If a stratum holds a of one group and b of the other, its gap gets the weight ab / (a + b). That is
-the same as reweighting each group until both have the same mix of strata, and comparing their means.
+the same as reweighting the groups until they have one mix of strata, and comparing their means.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+from scipy.special import ndtri, stdtrit
 
 from faircode import _checks
 from faircode.metrics._clusters import Cells, Shares
@@ -61,8 +61,9 @@ def unmatched(units: Units, labels: pd.Index, reference: int) -> dict[object, in
     shared = np.intersect1d(units.stratum[is_reference], units.stratum[~is_reference])
     if not len(shared):
         raise ValueError(
-            f"No stratum of within holds both {_checks.listed(labels[[reference]])} and another "
-            "group, so nobody can be compared. Use fewer columns, or cut a continuous one into bands."
+            f"No stratum of within holds both {_checks.listed(labels[[reference]])} and another"
+            " group, so nobody can be compared. Use fewer columns, or cut a continuous one into"
+            " bands."
         )
     alone = np.bincount(units.group, units.people * ~np.isin(units.stratum, shared), len(labels))
     return dict(zip(labels.tolist(), alone.astype(int).tolist(), strict=True))
@@ -141,10 +142,18 @@ class Matched:
         cell_share, squared = together(cell, share), pull * together(cell, pull)
         crowding = np.bincount(block, copies * share * cell_share)[block]
         true, net = together(piece, squared), together(piece, pull)
-        seen = true - 2 * net * together(piece, pull * cell_share) + net**2 * crowding
-        error = pull * self.residual * np.sqrt(true / np.maximum(seen, 1e-12 * true))
-        left = np.maximum(1 - together(owner, np.abs(pull) * opposite), 1e-12)
-        self.variance = np.maximum(by_pair(error * together(owner, error) / left), 0)
+        absorbed = net * together(piece, pull * cell_share)
+        scale = true / np.maximum(true - 2 * absorbed + net**2 * crowding, 1e-12 * true)
+        left = np.maximum(1 - together(owner, np.abs(pull) * opposite * scale), 0.01)  # by the gap
+        error = pull * self.residual * np.sqrt(scale / left)
+        self.variance = by_pair(error * together(owner, error))
+        if self.clustered:  # what a cluster's strata have in common is shrunk in each of them
+            common = pull * self.residual * true / np.maximum(true - absorbed, 1e-12 * true)
+            across = common * (together(owner, common) - together(piece, common)) / left
+            self.variance = np.maximum(
+                self.variance, by_pair(error * together(piece, error) + across)
+            )
+        self.variance = np.maximum(self.variance, 0)
         clusters = divide(by_pair(squared) ** 2, by_pair(squared * together(owner, squared)))
         cells_to_spare = by_pair(share / cell_share) - by_pair(share)
         self.freedom = np.fmax(np.fmin(clusters, cells_to_spare) - 1, 1)
@@ -160,16 +169,21 @@ class Matched:
             for power in (1, 2)
         )
         size, rate = effective_size(totals, squares).ravel(), np.clip(self.mean, 0, 1)
+        variance, z = self.variance, ndtri((1 + level) / 2)
         apart = divide(rate * (1 - rate), np.maximum(size - 1, 1))
         if self.clustered:
             cells = self.cells()
             no, yes = (cells.of_rows(answer, self.units.copies) for answer in answers)
             shares = Shares(cells, no, yes, size, level)
-            size, apart = shares.size, np.nan_to_num(shares.variance)
+            # A variance from few clusters is itself unsure, and Student's t pays for that.
+            widening = (stdtrit(self.freedom, (1 + level) / 2) / z) ** 2
+            size, variance = shares.size, variance * widening
+            measured = np.nan_to_num(shares.variance) * np.repeat(widening, 2)
+            apart = np.minimum(measured, divide(rate * (1 - rate), size))
         # Strata that explain much make a gap surer than its two rates. Without a little doubt on
         # both sides, a few pairs that all agree would prove the rates equal.
-        doubt = divide(ndtri((1 + level) / 2) ** 2 / 2, size**2).reshape(-1, 2).sum(axis=1)
-        gain = divide(apart.reshape(-1, 2).sum(axis=1) + doubt, self.variance + doubt)
+        doubt = divide(z**2 / 2, size**2).reshape(-1, 2).sum(axis=1)
+        gain = divide(apart.reshape(-1, 2).sum(axis=1) + doubt, variance + doubt)
         size = np.nan_to_num(size * np.repeat(gain, 2))
         return Rate(*limits(rate, size, level), self.n, size)
 

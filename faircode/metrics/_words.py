@@ -75,16 +75,18 @@ def out_of(rate: Rate) -> str:
 def figures(pair: Comparison, other: str, counted: Counted, tolerances: Tolerances) -> str:
     """Both rates, the people behind each, and how far apart they are."""
     difference, ratio, complement = (float(gap.estimate) for gap in pair.gaps)
-    apart = [f"{points(difference)} {'lower' if difference < 0 else 'higher'}"]
-    if np.isfinite(ratio):
-        apart.append(f"{ratio:.2f} times as often")
-    # Near 100%, a ratio close to 1 can hide a great deal.
-    is_close = (tolerances.ratio or 0) < ratio < 1 and complement > 1.5
-    if counted.misses and is_close and np.isfinite(complement):
-        apart[-1] += f"; they {counted.misses} {complement:.2f} times as often"
+    apart = f"{points(difference)} {'lower' if difference < 0 else 'higher'}"
+    apart += f", {ratio:.2f} times as often" * (0 < ratio < np.inf)
     own = f"{out_of(pair.own)} {counted.hits}".rstrip()
-    size = ", ".join(apart) if difference else "the same rate"
-    return f"{own}, against {out_of(pair.other)} {other} ({size})"
+    theirs = f"{out_of(pair.other)} {other}".rstrip()
+    text = f"{own}, against {theirs} ({apart if abs(difference) > 1e-12 else 'the same rate'})"
+    # Near 100%, a small difference and a ratio close to 1 can hide a great deal.
+    is_close = (tolerances.ratio or 0) < ratio < 1 and -difference < 2 * (
+        tolerances.difference or 0
+    )
+    if counted.misses and is_close and 1.25 < complement < np.inf and pair.own.estimate > 0.8:
+        text += f", so they {counted.misses} {complement:.1f} times as often"
+    return text
 
 
 def failed_tests(gaps: Gaps, tolerances: Tolerances) -> str:

@@ -141,7 +141,9 @@ class _Measure:
     def soft_gap(self, soft_decisions: np.ndarray) -> float:
         """The same for the gap that the penalty sees."""
         means = self.penalty.means(soft_decisions)
-        gaps = (means - means[:, [self.penalty.labels.get_loc(self.labels[self.reference])]]).ravel()
+        gaps = (
+            means - means[:, [self.penalty.labels.get_loc(self.labels[self.reference])]]
+        ).ravel()
         return gaps[np.abs(gaps).argmax()]
 
     def rates(self, decisions: np.ndarray) -> dict[str, float]:

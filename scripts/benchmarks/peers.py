@@ -4,6 +4,7 @@ import itertools
 import os
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -227,6 +228,11 @@ def report() -> Iterator[Result]:
     works = "`audit_report` to HTML, 1M rows, 2 group columns", "The same, with calibration"
     for work, seconds in zip(works, ours, strict=True):
         yield Result(work, "`read_csv` of that 4-column file", [seconds, read])
+    table["band"] = np.random.default_rng(2).integers(1000, size=len(table))
+    for name, probability in ("without", False), ("with", True):
+        plain = partial(workloads.report, table, probability)
+        times = best_seconds(partial(plain, within="band"), plain, repeats=5)
+        yield Result(f"`within`, 1,000 strata, {name} calibration", "That report without it", times)
 
 
 CONTESTS = [rates, sweep, path, one_fit, max_gap_fits, boosting, calibration, predictions, report]

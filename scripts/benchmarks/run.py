@@ -22,7 +22,13 @@ def _row(result: peers.Result) -> list[str]:
 
 
 def main(names: list[str]) -> None:
-    known = [*(contest.__name__ for contest in peers.CONTESTS), "wide_file", "scaling", *busy.PARTS]
+    known = [
+        *(contest.__name__ for contest in peers.CONTESTS),
+        "wide_file",
+        "scaling",
+        "groups",
+        *busy.PARTS,
+    ]
     if set(names) - set(known):
         sys.exit(f"Choose from: {', '.join(known)}")
     names = names or known
@@ -44,6 +50,18 @@ def main(names: list[str]) -> None:
             ["Combinations", "Peak memory of `predictions()`", "An N × V table alone"],
             scaling.by_combinations(),
         )
+    if "groups" in names:
+        header = [
+            "`audit_report`",
+            "Groups",
+            "Time, fewer",
+            "More",
+            "Growth",
+            "Memory, fewer",
+            "More",
+            "Growth",
+        ]
+        print_table(header, scaling.by_groups())
     if parts := [name for name in busy.PARTS if name in names]:
         sys.stdout.flush()
         busy.print_in_a_new_process(parts)

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import workloads
 from timing import Work, best_seconds, duration, peak_megabytes
 
@@ -77,13 +79,38 @@ _WORKS: dict[str, Callable[[int], Work]] = {
 }
 
 
+def _growth(small: Work, large: Work, repeats: int) -> list[str]:
+    quick, slow = best_seconds(small, large, repeats=repeats)
+    light, heavy = peak_megabytes(small), peak_megabytes(large)
+    times = [duration(quick), duration(slow), f"{slow / quick:.1f}"]
+    return [*times, f"{light:.1f} MB", f"{heavy:.1f} MB", f"{heavy / light:.1f}"]
+
+
 def by_rows() -> Iterator[list[str]]:
     for name, prepare in _WORKS.items():
-        small, large = prepare(100_000), prepare(1_000_000)
-        quick, slow = best_seconds(small, large, repeats=3)
-        light, heavy = peak_megabytes(small), peak_megabytes(large)
-        times = [duration(quick), duration(slow), f"{slow / quick:.1f}"]
-        yield [name, *times, f"{light:.1f} MB", f"{heavy:.1f} MB", f"{heavy / light:.1f}"]
+        yield [name, *_growth(prepare(100_000), prepare(1_000_000), repeats=3)]
+
+
+def _report_of_groups(k: int, **more: str) -> Work:
+    """Groups of 100 whose scores are all too high, which is calibration's slowest case."""
+    rng, n = np.random.default_rng(0), 100 * k
+    p = rng.random(n)
+    table = pd.DataFrame({"region": np.arange(n) % k, "score": p, "repaid": rng.random(n) < p / 2})
+    table["home"], table["band"] = rng.integers(n // 3, size=n), rng.integers(10, size=n)
+    return partial(workloads.report, table, groups="region", **more)
+
+
+def by_groups() -> Iterator[list[str]]:
+    """A tenth of the most groups that a report takes, and then that many."""
+    cases: list[tuple[str, int, dict[str, Any]]] = [
+        ("With calibration", 10_000, {}),
+        ("Without it", 10_000, {"probability": False}),
+        ("With `clusters`", 300, {"clusters": "home"}),
+        ("With `within`, 10 strata", 100, {"within": "band", "probability": False}),
+    ]
+    for name, most, more in cases:
+        small, large = (_report_of_groups(k, **more) for k in (most // 10, most))
+        yield [name, f"{most // 10:,} to {most:,}", *_growth(small, large, 1 if most > 1000 else 3)]
 
 
 def by_combinations() -> Iterator[list[str]]:

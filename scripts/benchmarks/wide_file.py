@@ -11,6 +11,8 @@ import pandas as pd
 import workloads
 from timing import best_seconds, duration, peak_megabytes
 
+from faircode_book.own_file import read_columns
+
 CHAPTER = Path(__file__).parents[2] / "book" / "09_audit_your_own_model.md"
 ROWS = 100_000
 
@@ -28,10 +30,13 @@ def rows() -> Iterator[list[str]]:
             exec("\n".join(cells[3:5]).replace("plt.show()", "fig.canvas.draw()"), names)
             names["report"].to_html()
 
-        works = audit, lambda: pd.read_csv(path)
+        def read() -> None:
+            read_columns(path, "region", "sex", "score", "repaid")
+
+        works = read, audit, lambda: pd.read_csv(path)
         seconds, megabytes = best_seconds(*works, repeats=3), list(map(peak_megabytes, works))
     assert names["report"].tables["rows"].loc["Audited", "rows"] == ROWS
-    labels = "Chapter 9: reading, the report and its figure", "`read_csv`"
+    labels = "`read_columns`", "Chapter 9: reading, the report and its figure", "`read_csv`"
     for label, time, memory in zip(labels, seconds, megabytes, strict=True):
-        yield [label, duration(time), f"{memory:.0f} MB"]
-    yield ["Ratio", *(f"{ours / theirs:.2f}" for ours, theirs in (seconds, megabytes))]
+        ratios = time / seconds[-1], memory / megabytes[-1]
+        yield [label, f"{duration(time)} ({ratios[0]:.2f}×)", f"{memory:.0f} MB ({ratios[1]:.2f}×)"]

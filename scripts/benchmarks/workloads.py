@@ -29,8 +29,9 @@ def score_table(n: int) -> pd.DataFrame:
     return pd.DataFrame({"region": region, "sex": sex, "score": p.round(6), "repaid": y})
 
 
-def report(table: pd.DataFrame, probability: bool = True) -> Report:
+def report(table: pd.DataFrame, probability: bool = True, **more: Any) -> Report:
     columns: dict[str, Any] = {"groups": ["region", "sex"], "score": "score", "outcome": "repaid"}
+    columns |= more
     return audit_report(table, yes_is="benefit", threshold=0.5, probability=probability, **columns)
 
 

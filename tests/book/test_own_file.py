@@ -3,15 +3,22 @@
 import csv
 import io
 import re
+import subprocess
+import sys
+import zipfile
+from html import escape
 
 import matplotlib.pyplot as plt
 import numpy as np
+import openpyxl
 import pairs
 import pandas as pd
+import polars as pl
 import pytest
 from bs4 import BeautifulSoup
 
 import faircode as fc
+from faircode_book.own_file import read_columns
 
 CHAPTER = pairs.ROOT / "book" / "09_audit_your_own_model.md"
 CELLS = [c.source for c in pairs.read_source(CHAPTER).cells if c.cell_type == "code"]
@@ -41,6 +48,41 @@ EXPECTED = {
     "sex": ["F", "M", "M", "F"],
 }
 NOTES = ['said "no", twice; then\tleft', "two\nlines", "O'Neil", ""]
+
+
+CELLS_OF_A_SHEET = [list(EXPECTED), *map(list, zip(*EXPECTED.values(), strict=True))]
+
+
+def short(value):
+    return "bytes" if isinstance(value, bytes) else None
+
+
+def with_column(*cells):
+    return "".join(f"{a},{b}\n" for a, b in zip(CLEAN.splitlines(), cells, strict=True))
+
+
+def xlsx(**sheets):
+    book = openpyxl.Workbook(write_only=True)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def ods(rows):
+    def cell(value):
+        kind = '"string"' if isinstance(value, str) else f'"float" office:value="{value}"'
+        text = f"<text:p>{escape(str(value))}</text:p>"
+        return f"<table:table-cell office:value-type={kind}>{text}</table:table-cell>"
+
+    body = "".join(f"<table:table-row>{''.join(map(cell, r))}</table:table-row>" for r in rows)
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="Loans">{body}</table:table>')
+    return file.getvalue()
 
 
 def assert_is_the_clean_report(names):
@@ -89,8 +131,24 @@ def test_each_separator_reads_whole_or_names_the_line(tmp_path, separator, quoti
         (outcomes_as("1.00", "0.00"), {}),
         (outcomes_as("paid", "default"), {"POSITIVE": "paid"}),
         ("Loans, 2024\n" + CLEAN, {"TITLE_LINES": 1}),
-        (CLEAN.encode("utf-16"), {"ENCODING": "utf-16"}),
+        (CLEAN.encode("utf-16-le"), {"ENCODING": "utf-16-le"}),
+        (CLEAN.encode("utf-16"), {}),
+        (outcomes_as("Y", "N"), {}),
+        (outcomes_as("T", "F"), {}),
+        ("Loans\n" + CLEAN, {}),
+        ('"Loans" by region, 2024,,\n,,,\n' + CLEAN, {}),
+        ("sep=;\n" + CLEAN.replace(",", ";"), {}),
+        (with_column("paid (1=yes; 0=no) | checked", *"abcd"), {}),
+        (with_column("note", '"No answer\nFlat 2, 10 High St, Leeds, Yorks, UK"', *"bcd"), {}),
+        (with_column("score", "0.73", "0.2", "0.5", "1"), {}),
+        (with_column("name", "José", *"bcd").encode("cp1252"), {}),
+        (re.sub(r"[FM],([\d.]+)", lambda m: f"{m[0][:2]}{float(m[1]):.0%}", CLEAN), {}),
+        (xlsx(Notes=[["Made up"]], Loans=[["Loans in 2024"], [], *CELLS_OF_A_SHEET]), {}),
+        (xlsx(Old=CELLS_OF_A_SHEET[:2], New=CELLS_OF_A_SHEET), {"SHEET": "New"}),
+        (ods(CELLS_OF_A_SHEET), {}),
+        (pd.DataFrame(EXPECTED).set_index("region").to_parquet(), {}),
     ],
+    ids=short,
 )
 def test_a_saved_file_reads_as_the_clean_one(tmp_path, content, settings):
     assert_is_the_clean_report(read(tmp_path, content, **settings))
@@ -105,37 +163,51 @@ def test_a_saved_file_reads_as_the_clean_one(tmp_path, content, settings):
         (re.sub(r"(\d)\n", r"\1,\n", CLEAN), "line 2 has more cells.*spare separator"),
         (CLEAN.replace("0.2", "0,2"), "line 3 has more cells.*decimal comma"),
         (CLEAN.replace("M,0.2", "0.2"), "line 3 has fewer cells"),
-        ("Loans\n" + CLEAN, "TITLE_LINES"),
-        ("Loans,,,\n,,,\n" + CLEAN, "TITLE_LINES"),
-        ("", "PATH"),
+        ("", "the file is empty"),
+        (CLEAN + "Total,,2.43,2\n", "row of totals on line 6"),
+        (CLEAN + ",,2.43,2\n", "row of totals on line 6"),
+        (with_column("id", *"abcd") + ",,0.6,,Average\n", "row of totals on line 6"),
+        (with_column("score", "0.73", "0.2", "0.9", "1"), "'score' twice.*on line 4"),
+        (xlsx(Old=CELLS_OF_A_SHEET, New=CELLS_OF_A_SHEET), "'Old', 'New' all fit.*SHEET"),
+        (xlsx(Loans=[*CELLS_OF_A_SHEET, ["North", "F", "soon", 1]]), "'soon' in row 6"),
+        (b"PK\x03\x04 and no more", "cannot be read"),
         (CLEAN.splitlines()[0], "no rows"),
-        (CLEAN.replace("0.5", "50%"), "numbers; got '50%' on line 4"),
+        (CLEAN.replace("0.5", "50%"), "percentage on line 4"),
         (CLEAN.replace("0.5", "50"), "50 on line 4. Divide percentages"),
-        (CLEAN.replace("\n01,M,0.5", "\n\n01,M,n/a"), "'n/a' on line 5"),
-        (CLEAN.replace("0.2", ""), "'score' is blank in 1 of the rows, the first on line 3"),
-        (CLEAN.replace("\n", ",x\n") + ",,,,total", "blank in 1 of the rows, the first on line 6"),
+        (
+            CLEAN.replace("\n01,M,0.5", "\n\n01,M,n/a"),
+            "missing in 1 of the rows, the first on line 5",
+        ),
+        (
+            CLEAN.replace("0.2", ""),
+            "'score' is blank or missing in 1 of the rows, the first on line 3",
+        ),
+        (CLEAN.replace("\n", ",x\n") + ",,,,note", "missing in 1 of the rows, the first on line 6"),
         (CLEAN + "North,F,0.1,maybe", "'maybe', is on line 6"),
-        (outcomes_as("paid", "default"), "'paid', 'default'.*pos_label"),
+        (outcomes_as("paid", "default"), "'default', 'paid'.*POSITIVE"),
         (CLEAN.replace("sex", "region"), "'region' twice"),
-        (CLEAN.replace("None", "Zoë").encode("cp1252"), "Line 3 is not utf-8.*ENCODING"),
     ],
+    ids=short,
 )
 def test_or_the_message_names_the_line_or_the_setting(tmp_path, content, cause):
     with pytest.raises(ValueError, match=cause) as error:
         read(tmp_path, content)
-    assert not re.search("skiprows|sep=|position", str(error.value))
+    assert not re.search("skiprows|sep=|position|pos_label", str(error.value))
 
 
 @pytest.mark.parametrize(
     ("name", "value", "cause"),
     [
-        *[("THRESHOLD", value, "threshold") for value in (50, -1, "0.5", 0.1, 0.2)],
-        ("TOLERANCE", 5, "^tolerance"),
-        ("RATIO", 80, "^ratio"),
+        *[("THRESHOLD", value, "THRESHOLD") for value in (50, "0.5")],
+        ("TOLERANCE", 5, "^TOLERANCE"),
+        ("RATIO", 80, "^RATIO"),
         ("OUTCOME", "paid", "no column 'paid'"),
         ("GROUPS", ["race"], "no column 'race'"),
-        ("POSITIVE", "paid", "pos_label='paid'"),
-        ("YES_IS", "good", "^yes_is"),
+        ("POSITIVE", "paid", "POSITIVE='paid'"),
+        ("YES_IS", "good", "^YES_IS"),
+        ("REFERENCE", "North", "^REFERENCE must be like"),
+        ("WITHIN", "dept", "no column 'dept'.*WITHIN"),
+        ("SAVE_AS", "audit.pdf", "^SAVE_AS"),
         ("TITLE_LINES", -1, "^TITLE_LINES"),
     ],
 )
@@ -189,3 +261,72 @@ def test_other_kinds_of_file_give_a_page_and_a_figure_with_names_as_typed(tmp_pa
     assert all(name in drawn for name in odd)
     page = BeautifulSoup(settings["SAVE_AS"].read_text(encoding="utf-8"), "html.parser")
     assert set(odd) <= {cell.get_text() for cell in page("th")}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["Zoë", "Québec – Nord", "Müller’s £", "São Tomé", "Ærø"])
+@pytest.mark.parametrize("plain_rows", [1, 120_000])
+def test_a_name_keeps_its_letters_however_late_the_first_of_them_comes(
+    tmp_path, encoding, name, plain_rows
+):
+    text = "region,score\n" + "North,0.25\n" * plain_rows + f"{name},0.5"
+    (path := tmp_path / "loans.csv").write_bytes(text.encode(encoding))
+    regions = read_columns(path, "region")["region"]
+    assert len(regions) == plain_rows + 1 and regions.iloc[-1] == name
+
+
+@pytest.mark.parametrize("writer", ["pandas", "polars"])
+def test_parquet_is_read_without_pyarrow_as_in_a_readers_install(tmp_path, writer):
+    path, expected = tmp_path / "loans.parquet", EXPECTED | {"region": ["North", None, "01", "1"]}
+    (
+        pl.DataFrame(expected).write_parquet(path)
+        if writer == "polars"
+        else pd.DataFrame(expected).to_parquet(path)
+    )
+    program = (
+        "import sys; sys.modules['pyarrow'] = None; from faircode_book.own_file import"
+        " read_columns;print(read_columns(sys.argv[1], 'region', 'score')[['region',"
+        " 'score']].fillna('').values.tolist())"
+    )
+    printed = subprocess.check_output(
+        [sys.executable, "-W", "error", "-c", program, path], text=True
+    )
+    assert printed.strip() == "[['North', 0.73], ['', 0.2], ['01', 0.5], ['1', 1.0]]"
+
+
+def test_a_first_try_with_text_labels_is_told_everything_at_once_and_the_advice_works(tmp_path):
+    text = "Gender,Result,Later\nF,Declined,Stayed\nF,Hired,Left\nM,Hired,Stayed\nM,Hired,Left\n"
+    settings = {"GROUPS": ["Gender"], "DECISION": "Result", "OUTCOME": "Later"}
+    with pytest.raises(ValueError, match="4 things") as error:
+        read(tmp_path, text, **settings)
+    for advice in (
+        "DECISION and THRESHOLD",
+        "SCORE",
+        "POSITIVE={'Result': ...}",
+        "POSITIVE={'Later': ...}",
+    ):
+        assert advice in str(error.value)
+    settings |= {
+        "THRESHOLD": None,
+        "SCORE": None,
+        "POSITIVE": {"Result": "Hired", "Later": "Stayed"},
+    }
+    rates = read(tmp_path, text, **settings)["report"].tables["rates"]
+    assert rates.loc[("Gender", "selection_rate"), "rate"].tolist() == [0.5, 1]
+
+
+def test_the_cell_sets_the_reference_strata_and_counts(tmp_path):
+    text = 'sex,dept,hired,n\nF,a,Y,"1,200.00"\nF,a,N,800\nM,a,Y,1500\nM,a,N,500\n'
+    settings = {"GROUPS": "sex", "DECISION": "hired", "COUNTS": "n", "WITHIN": "dept"}
+    report = read(tmp_path, text, REFERENCE={"sex": "f"}, **ABSENT | settings)["report"]
+    assert report.tables["rates"]["within_gap"].iloc[1] == pytest.approx(0.15)
+
+
+def test_the_page_is_never_saved_over_the_data_and_says_where_it_is(tmp_path, capsys):
+    (link := tmp_path / "link.html").symlink_to(data := tmp_path / "scores.csv")
+    for same in data, link:
+        with pytest.raises(ValueError, match="SAVE_AS is the same file as PATH"):
+            read(tmp_path, CLEAN, SAVE_AS=same)
+        assert data.read_text() == CLEAN
+    read(tmp_path, CLEAN, SAVE_AS=(page := tmp_path / "audit.html"))
+    assert str(page) in capsys.readouterr().out and "from scores.csv" in page.read_text("utf-8")

@@ -2,6 +2,7 @@
 
 import io
 import pickle
+import re
 from html.parser import HTMLParser
 
 import numpy as np
@@ -65,7 +66,7 @@ def test_propublicas_error_rates_however_the_decision_is_given(rule):
     report = audit(table, groups="race", yes_is="harm", outcome="two_year_recid", **rule)
     rates = report.tables["rates"].loc["race", "rate"].unstack()[["African-American", "Caucasian"]]
     assert_allclose(rates.loc[["fpr", "fnr"]], [[0.4485, 0.2345], [0.2799, 0.4772]], atol=5e-5)
-    assert "most clearly African-American" in report.summary[0]
+    assert "most clearly people with race = African-American" in report.summary[0]
     for shown in str(report), Page(report.to_html()).text, Page(report._repr_html_()).text:
         assert "44.8%" in shown and "23.5%" in shown
     assert "calibration" not in report.tables and not_done(report)["Calibration"]
@@ -76,7 +77,7 @@ def test_propublicas_error_rates_however_the_decision_is_given(rule):
 def test_who_is_worse_off_depends_on_what_a_yes_is(yes_is, worse, reference):
     table = hiring(a=(300, 500), b=(100, 400))
     report = audit(table, decision="hired", yes_is=yes_is, reference=reference)
-    assert f"most clearly {worse} (by region)" in report.summary[0]
+    assert f"most clearly people with region = {worse}," in report.summary[0]
     ratio = report.tables["impact_ratios"].loc[("region", worse), "ratio"]
     assert ratio == pytest.approx(0.25 / 0.6 if yes_is == "benefit" else 0.4 / 0.75)
     assert set(not_done(report)) == {"Mistakes", "Calibration", "Other thresholds", "Intersections"}
@@ -86,11 +87,11 @@ def test_who_is_worse_off_depends_on_what_a_yes_is(yes_is, worse, reference):
     ("groups", "verdict"),
     [
         ({"a": (5000, 10_000), "b": (4990, 10_000)}, "found no gap that matters"),
-        ({"a": (10, 20), "b": (6, 20)}, "too few rows"),
-        ({"a": (5000, 10_000), "b": (4990, 10_000), "c": (1, 3)}, "too few rows"),
-        ({"a": (600, 10_000), "b": (300, 10_000)}, "most clearly b"),
-        ({"a": (25_000, 50_000), "b": (10_800, 20_000), "c": (9200, 20_000)}, "most clearly c"),
-        ({"a": (3000, 5000), "b": (2000, 5000), "lucky": (3, 3)}, "most clearly b"),
+        ({"a": (10, 20), "b": (6, 20)}, "too small"),
+        ({"a": (5000, 10_000), "b": (4990, 10_000), "c": (1, 3)}, "too small"),
+        ({"a": (600, 10_000), "b": (300, 10_000)}, "region = b"),
+        ({"a": (25_000, 50_000), "b": (10_800, 20_000), "c": (9200, 20_000)}, "region = c"),
+        ({"a": (3000, 5000), "b": (2000, 5000), "lucky": (3, 3)}, "region = b"),
     ],
     ids=["clear", "small", "one small", "rare", "either side", "tiny best"],
 )
@@ -101,9 +102,8 @@ def test_the_opening_never_clears_what_the_rows_do_not(groups, verdict):
 def test_a_gap_only_in_an_intersection_opens_the_report():
     table = hiring(aF=(300, 500), aM=(200, 500), bF=(200, 500), bM=(300, 500))
     table = table.assign(region=table["region"].str[0], sex=table["region"].str[1])
-    assert (
-        "most clearly a & M" in audit(table, groups=["region", "sex"], decision="hired").summary[0]
-    )
+    verdict = audit(table, groups=["region", "sex"], decision="hired").summary[0]
+    assert "most clearly people with region = a and sex = M" in verdict
 
 
 @pytest.mark.slow
@@ -113,8 +113,8 @@ def test_a_fair_world_seldom_raises_an_alarm():
         p = rng.random(800)
         table = {"a": rng.integers(8, size=800), "b": rng.integers(2, size=800), "score": p}
         report = audit(table | {"repaid": rng.random(800) < p}, groups=["a", "b"], **SCORED)
-        alarms += "too few rows" not in report.summary[0]
-    assert alarms <= 10
+        alarms += (report.tables["rates"]["standing"] == "behind").groupby("by").any()
+    assert len(alarms) == 3 and alarms.max() <= 10  # each column, and the crossing
 
 
 @pytest.mark.parametrize("more", [{}, {"sample_weight": "weight"}, {"clusters": "home"}], ids=str)
@@ -145,7 +145,7 @@ def test_calibration_is_checked_only_for_a_declared_probability():
     report = audit(**SCORED, probability=True)
     findings = report.tables["calibration"].loc["region", "finding"]
     assert findings.index[findings == "miscalibrated"].tolist() == ["South"]
-    assert "furthest out for South" in report.summary[-2]
+    assert "too low for region = South" in report.summary[-2]
 
 
 def test_a_score_with_no_cut_off_is_judged_above_its_median():
@@ -167,7 +167,7 @@ def test_blanks_in_groups_and_outcomes_are_counted_and_the_other_rows_are_kept()
     assert n["sex", "selection_rate"] == 12_000 and n["region & sex", "selection_rate"] == 11_850
     assert n["sex", "fpr"] + n["sex", "fnr"] == 10_800
     share = (LOANS["score"][:150] >= 0.5).mean()
-    assert f"unknown for 150 rows, which are not compared: {share:.1%}" in report.summary[2]
+    assert f"unknown (blank), so they are in no group. Of them, {share:.1%}" in report.summary[2]
 
 
 def test_outcomes_seen_only_for_the_accepted_give_no_false_clean_bill():
@@ -187,12 +187,9 @@ def test_a_group_with_no_outcomes_is_not_measurable_and_a_lone_group_is_passed_o
 
 def test_doubts_about_the_table_come_before_any_result():
     flipped = audit(LOANS.assign(repaid=1 - LOANS["repaid"]), **SCORED)
-    assert flipped.summary[0].startswith("Check first: a yes is rarer where repaid is 1")
+    assert flipped.summary[0].startswith("Check first: a yes is rarer for people with repaid = 1")
     righted = audit(LOANS.assign(repaid=1 - LOANS["repaid"]), **SCORED, pos_label={"repaid": 0})
     pd.testing.assert_frame_equal(righted.tables["rates"], audit(**SCORED).tables["rates"])
-    with pytest.warns(UserWarning, match="'South', 'south'") as raised:
-        report = audit(LOANS.replace({"region": {"Islands": "south"}}), **SCORED)
-    assert len(raised) == 1 and "'South', 'south'" in report.summary[0]
 
 
 @pytest.mark.parametrize(
@@ -233,7 +230,10 @@ TRAILING = "id,region,score,repaid,note\n1,a,0.9,1,x,\n2,b,0.2,0,y,\n"
         ({"score": "sex"}, "list them in order"),
         ({"score": "sex", "order": ["Male"]}, "'Female' in row 0, which order lacks"),
         ({"table": LOANS.assign(score=100 * LOANS["score"]), "probability": True}, "Divide"),
-        ({"table": LOANS.assign(score=LOANS["score"].shift())}, "'score' is blank in 1 of"),
+        (
+            {"table": LOANS.assign(score=LOANS["score"].shift())},
+            "'score' is blank or missing in 1 of",
+        ),
         ({"table": LOANS.assign(score=["1,200", "950"] * 6000)}, "thousands or decimals"),
         ({"table": LOANS.assign(region="North")}, "only one group"),
         ({"table": LOANS[:0]}, "no rows"),
@@ -257,14 +257,14 @@ def test_the_page_stands_alone_and_users_text_stays_text(tmp_path):
     for page in Page(html), Page(report._repr_html_()):
         assert not page.tags & {"script", "img", "link", "iframe"} and "svg" in page.tags
         assert not page.attributes & {"src", "href", "onerror"}
-        assert f"most clearly {odd} (by {odd})" in page.text
+        assert f"most clearly people with {odd} = {odd}" in page.text
     assert "url(" not in html and pickle.loads(pickle.dumps(report)).to_html() == html
 
 
 def test_a_thousand_groups_give_a_short_page_with_the_one_that_matters():
     sizes = {f"g{i}": (50, 100) for i in range(1000)} | {"z": (5, 90)}
     report = audit(hiring(**sizes), decision="hired")
-    assert "most clearly z" in report.summary[0] and len(report.tables["rates"]) == 1001
+    assert "region = z," in report.summary[0] and len(report.tables["rates"]) == 1001
     html = report.to_html()
     assert "Showing 30 of 1,001" in html and html.count('"row">z<') == 2 and len(html) < 40_000
 
@@ -289,14 +289,14 @@ def test_sparse_outcomes_are_judged_by_the_ratio_of_their_follow_up(yes, no, wit
     seen = LOANS.index % 250 / 250 < np.where(LOANS["score"] >= 0.5, yes, no)
     report = audit(LOANS.assign(repaid=LOANS["repaid"].where(seen)), groups="sex", **SCORED)
     assert ("False positives and negatives" in not_done(report)) == withheld
-    assert ("in mistakes" in report.summary[2]) != withheld
+    assert ("wrongly" in report.summary[2]) != withheld
 
 
 def test_a_reference_in_the_middle_does_not_clear_the_groups_either_side():
     table = hiring(a=(9200, 20_000), b=(10_000, 20_000), c=(10_700, 20_000))
     report = audit(table, decision="hired", reference={"region": "b"}, tolerance=0.06)
     assert "gap" not in set(report.tables["rates"]["finding"])
-    assert "a is worse off: 46.0% are given a yes, against 53.5% for c" in report.summary[2]
+    assert "region = a are worse off than those with region = c: 46.0%" in report.summary[2]
 
 
 def test_the_median_clears_no_other_threshold():
@@ -311,23 +311,25 @@ def test_a_rare_mistake_that_is_three_times_as_common_is_a_gap():
     rows = [key for key, n in counts.items() for _ in range(n)]
     table = pd.DataFrame(rows, columns=["region", "flag", "fraud"])
     report = audit(table, decision="flag", outcome="fraud", yes_is="harm")
-    assert "Harmful mistakes fall more on b" in report.summary[2]
+    assert "region = b are wrongly given a yes more often" in report.summary[2]
 
 
 def test_unknowns_who_fare_worse_and_an_unspent_budget_open_the_report():
     table = hiring(a=(3000, 5000), b=(3000, 5000), x=(500, 5000))
     table["region"] = table["region"].map({"a": 1, "b": 2})
     report = audit(table, decision="hired", reference={"region": 1})
-    assert report.summary[0].startswith("Check first: the rows with no region fare worse")
+    assert report.summary[0].startswith('Check first: people with no known value for "region"')
     bands = LOANS.assign(score=np.digitize(LOANS["score"], [0.6, 0.97]))
-    with pytest.warns(UserWarning, match="budget=0.3 with a yes for only"):
-        assert "Check first" in audit(bands, score="score", budget=0.3).summary[0]
+    assert "budget of 30% with a yes for only" in audit(bands, score="score", budget=0.3).summary[0]
 
 
-@pytest.mark.parametrize("twin", ["South.", "\uff33outh"])
-def test_a_look_alike_of_a_group_gets_a_warning(twin):
-    with pytest.warns(UserWarning, match="several ways"):
-        audit(LOANS.replace({"region": {"Islands": twin}}), **SCORED)
+@pytest.mark.parametrize("twin", ["south", "South.", "\uff33outh"])
+def test_a_look_alike_of_a_group_is_merged_with_it_and_listed(twin):
+    report, clean = (
+        audit(LOANS.replace({"region": {"Islands": name}}), **SCORED) for name in (twin, "South")
+    )
+    pd.testing.assert_frame_equal(report.tables["rates"], clean.tables["rates"])
+    assert f'"{twin}"' in report.summary[2]
 
 
 @pytest.mark.parametrize(
@@ -337,3 +339,48 @@ def test_a_score_of_four_bytes_is_cut_exactly_at_the_threshold(dtype, below, thr
     score = np.array([below, threshold, threshold, threshold], dtype)
     report = audit({"region": list("aabb"), "score": score}, score="score", threshold=threshold)
     assert report.tables["rates"]["rate"].tolist() == [0.5, 1]
+
+
+def test_the_first_sheet_has_the_verdict_one_figure_the_source_and_the_date():
+    table = LOANS.copy()
+    table.attrs["source"] = "<loans>.xlsx"
+    report = audit(table, **SCORED)
+    sheet = report.to_html().partition("<section>")[0]
+    assert sheet.count("<figure>") == 1 and report.summary[0] in Page(sheet).text
+    assert re.search(r"Audited on \d+ \w+ 20\d\d, from <loans>\.xlsx", Page(sheet).text)
+    assert (
+        "Audited on" not in report._repr_html_()
+    )  # a notebook's output must not change by the day
+
+
+def test_a_caption_names_the_group_that_its_ratios_are_to():
+    table = hiring(a=(300, 10_000), b=(600, 10_000), c=(500, 10_000))
+    text = Page(
+        audit(table, decision="hired", yes_is="harm", reference={"region": "c"}).to_html()
+    ).text
+    assert "ratios to, region = c" in text and "1.20 (" in text
+    assert "as a ratio to that of region = a" in text and "0.97 (" in text
+
+
+def test_a_larger_error_that_may_be_chance_is_not_passed_over():
+    table = hiring(big=(10_400, 20_000), small=(24, 40)).assign(p=0.5, d=lambda t: t.index % 2)
+    report = audit(table, decision="d", score="p", outcome="hired", probability=True)
+    assert "2.0 points too low for region = big" in report.summary[-2]
+    assert "10.0 points too low for region = small, but that could be chance" in report.summary[-2]
+
+
+def test_a_page_replaces_a_page_and_never_the_data(tmp_path):
+    (data := tmp_path / "loans.csv").write_text("region,score")
+    with pytest.raises(FileExistsError, match=r"loans\.csv exists"):
+        audit(**SCORED).to_html(data)
+    assert data.read_text() == "region,score"
+    for title in "First", "Second":
+        audit(title=title, **SCORED).to_html(tmp_path / "page")
+    assert "Second" in (tmp_path / "page").read_text("utf-8")
+
+
+@pytest.mark.parametrize(("name", "most"), [("clusters", 300), ("within", 100)])
+def test_too_many_groups_to_pair_are_refused(name, most):
+    table = LOANS.assign(region=LOANS.index % (most + 1))
+    with pytest.raises(ValueError, match=f"the limit is {most}"):
+        audit(table, **SCORED, **{name: "sex"})

@@ -181,3 +181,17 @@ def test_calibration_gap_by_hand():
         calibration_gap({"a": curve | {"mean_predicted": [0.2]}})
     with pytest.raises(ValueError, match="no groups"):
         calibration_gap({})
+
+
+@pytest.mark.parametrize(
+    ("n", "chance", "yeses"), [(100, 0.3, 49), (200, 0.01, 10), (4000, 0.5, 2125)]
+)
+def test_among_many_groups_a_far_tail_has_its_binomial_p_value(n, chance, yeses):
+    groups = np.r_[np.zeros(n), np.arange(1, 600).repeat(3)]
+    y, p = np.arange(len(groups)) < yeses, np.full(len(groups), chance)
+    counts = np.arange(n + 1)
+    exact = binom.pmf(counts, n, chance) @ (
+        np.abs(counts - n * chance) >= yeses - n * chance - 1e-9
+    )
+    found = calibration_error(y, p, sensitive_features=groups)["p_value"].iloc[0]
+    assert exact < 1 / 5000 and found == pytest.approx(exact, rel=0.35)

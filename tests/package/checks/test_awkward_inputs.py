@@ -272,7 +272,11 @@ def test_a_blank_is_not_a_label_or_a_group(function):
 
 @taking()
 def test_one_group_spelt_two_ways_warns_at_the_callers_line(function):
-    groups = CLEAN["groups"].map({"a": "Male", "b": "male "})
+    groups = (
+        CLEAN["groups"]
+        .map({"a": "Male", "b": "male "})
+        .mask(np.arange(len(CLEAN["groups"])) % 3 == 0, "F")
+    )
     with pytest.warns(UserWarning, match="'Male', 'male '") as caught:
         run(function, groups=groups)
     assert {warning.filename for warning in caught} == {__file__}

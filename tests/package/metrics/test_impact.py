@@ -1,6 +1,7 @@
 """Impact ratios: New York City's worked tables, and verdicts that allow for a chosen reference."""
 
 import numpy as np
+import oracle
 import pandas as pd
 import polars as pl
 import pytest
@@ -77,7 +78,7 @@ def test_intersections_with_blanks_in_either_column(as_table):
 
 @pytest.mark.parametrize("blank", [None, np.nan, pd.NA, ""])
 def test_unknowns_are_counted_apart_from_a_group_of_that_name(blank):
-    table = ratios({"a": (20, 50), "unknown": (10, 50), blank: (30, 30)})
+    table = ratios({"a": (20, 50), "unknown": (10, 50), blank: (30, 30)}, unknown=[])
     assert table["selected"].to_dict() == {"a": 20, "unknown": 10, "unknown (blank)": 30}
     assert table.attrs["reference"] == "a"
     assert table.loc["unknown", "ratio"] == 0.5
@@ -103,17 +104,23 @@ def test_a_group_under_two_per_cent_is_shown_but_is_not_the_reference(size, refe
         ((500, 500), (500, 500), "no gap that matters"),
         ((3, 3), (3, 3), "inconclusive"),
         ((10, 20), (10, 20), "inconclusive"),
-        ((0, 500), (0, 500), "not measurable"),
+        ((0, 500), (0, 500), "no gap that matters"),
+        ((5_000, 10_000), (4_400, 10_000), "gap"),  # the ratios pass, and the difference does not
     ],
 )
 def test_verdicts(best, other, finding):
     assert ratios({"a": best, "b": other}).loc["b", "finding"] == finding
 
 
+def test_with_no_tolerance_the_ratios_alone_decide():
+    table = ratios({"a": (5_000, 10_000), "b": (4_400, 10_000)}, tolerance=None)
+    assert table.loc["b", "finding"] == "no gap that matters"
+
+
 def test_a_group_is_not_cleared_while_another_may_be_far_above_it():
-    counts = {"a": (510, 1_000), "b": (500, 1_000)}
+    counts = {"a": (5_100, 10_000), "b": (5_000, 10_000)}
     assert ratios(counts).loc["b", "finding"] == "no gap that matters"
-    assert ratios(counts | {"c": (25, 50)}).loc["b", "finding"] == "inconclusive"
+    assert ratios(counts | {"c": (250, 500)}).loc["b", "finding"] == "inconclusive"
 
 
 @pytest.mark.parametrize(
@@ -122,7 +129,7 @@ def test_a_group_is_not_cleared_while_another_may_be_far_above_it():
         ({"a": (1, 2), "b": (1, 2)}, {"min_share": 0.6}, "No group has min_share=0.6"),
         ({"a": (1, 2), "b": (1, 2)}, {"min_share": 2}, "min_share must be"),
         ({"a": (1, 2), "b": (1, 2)}, {"above_median": True, "pos_label": 1}, "takes a score"),
-        ({None: (1, 2)}, {}, "a blank in every row"),
+        ({None: (1, 2)}, {}, "unknown in every row"),
         ({"a": (1, 2), None: (1, 2)}, {}, "two groups or more"),
     ],
 )
@@ -153,5 +160,17 @@ def test_a_real_gap_among_them_is_found_and_the_intervals_hold_together():
 
 
 def test_a_ratio_just_under_four_fifths_is_seldom_cleared():
-    findings = audits([0.395, 0.5], 1_000).xs(0, level="group")["finding"]
+    findings = audits([0.158, 0.2], 5_000).xs(0, level="group")["finding"]
     assert (findings == "no gap that matters").mean() < 0.025
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_limits_are_the_lowest_against_every_rival(seed):
+    table, _ = oracle.world(seed, most_groups=25)
+    data = {"sensitive_features": table["g"], "counts": table["n"]}
+    found = fc.impact_ratios(table["yes"], min_share=0, **data)
+    level = 1 - 0.1 / len(found) / (len(found) - 1)
+    rates = [oracle.limits(k, n, level) for k, n in zip(found.selected, found.n, strict=True)]
+    for own, low in zip(rates, found["low"], strict=True):
+        margins = [oracle.lowest(own, other, low) for other in rates if other is not own]
+        assert min(margins) == pytest.approx(0, abs=1e-9) or (low == 1 and min(margins) > 0)

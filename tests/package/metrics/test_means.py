@@ -107,3 +107,25 @@ def test_a_small_group_is_covered_where_the_plain_interval_fails(draw, size, spr
     assert 0.93 < np.mean(found["low"] * found["high"] <= 0) < 0.975
     error = np.hypot(stats.sem(worlds[:, :500], axis=1), stats.sem(worlds[:, 500:], axis=1))
     assert np.mean(found["estimate"].abs() <= 1.96 * error) < 0.93
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("scale", [1, 2])
+@pytest.mark.parametrize("within", [None, np.arange(2040) % 4], ids=["plain", "within"])
+@pytest.mark.parametrize(("claiming", "sigma"), [(0.05, 1), (0.02, 1), (1, 2)])
+def test_a_tail_that_a_small_group_has_not_seen_does_not_fool_the_interval(
+    claiming, sigma, within, scale
+):
+    rng, groups = np.random.default_rng(0), np.arange(2040) // 2000
+    truth, missed = (scale - 1) * claiming * np.exp(sigma**2 / 2), []
+    for _ in range(200):
+        x = (rng.random(2040) < claiming) * rng.lognormal(0, sigma, 2040) * scale**groups
+        row = gap(x, groups, within=within)
+        missed.append(not row["low"] <= truth <= row["high"])
+    assert np.mean(missed) <= 0.07
+
+
+def test_a_large_gap_in_such_amounts_is_still_found():
+    rng, groups = np.random.default_rng(0), np.arange(2040) // 2000
+    worlds = (rng.random((40, 2040)) < 0.05 + 0.55 * groups) * rng.lognormal(size=(40, 2040))
+    assert np.mean([gap(x, groups)["low"] > 0 for x in worlds]) > 0.85

@@ -1,5 +1,7 @@
 """No false all-clear, and no more false alarms than promised."""
 
+import json
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -58,17 +60,21 @@ def test_the_ratio_tolerance_can_be_set():
 @pytest.mark.parametrize(
     ("metric", "outcome", "yeses", "words"),
     [
-        ("fpr", 0, (200, 540), "false positive rate 3.00 ("),
-        ("tpr", 1, (19_800, 17_460), "false negative rate 3.00 ("),
-        ("fpr", 0, (200, 200), None),
+        ("fpr", 0, (200, 540), "ratio of yeses 3.00 ("),
+        ("tpr", 1, (19_800, 17_460), "ratio of noes 3.00 ("),
     ],
 )
-def test_another_rate_keeps_its_verdict_and_gets_its_ratio(metric, outcome, yeses, words):
+def test_a_rare_mistake_that_is_tripled_is_a_gap(metric, outcome, yeses, words):
     counts = {"a": (20_000, yeses[0]), "b": (18_000, yeses[1])}
     table = audit(counts, metric, outcome)
-    assert table["finding"].item() == CLEAR
-    assert words in describe_findings(table) if words else "ratio" not in describe_findings(table)
-    assert "ratio" not in describe_findings(audit(counts, metric, outcome, ratio_tolerance=None))
+    assert table["finding"].item() == GAP and words in describe_findings(table)
+    assert audit(counts, metric, outcome, ratio_tolerance=None)["finding"].item() == CLEAR
+
+    # Format 2 cleared it, and had no "within" among its settings.
+    settings = json.loads(table["settings"].item())
+    del settings["within"]
+    stored = table.assign(finding=CLEAR, failed="", settings=json.dumps(settings))
+    assert describe_findings(stored) == describe_findings(table)
 
 
 EITHER_SIDE = {"mid": (90_000, 45_000), "high": (40_000, 21_400), "low": (40_000, 18_600)}
@@ -77,9 +83,7 @@ EITHER_SIDE = {"mid": (90_000, 45_000), "high": (40_000, 21_400), "low": (40_000
 def test_groups_on_either_side_of_the_reference_are_named():
     table = audit(EITHER_SIDE)
     assert set(table["finding"]) == {CLEAR}
-    expected = (
-        "Farthest apart in selection rate: high at 53.5% and low at 46.5%, a difference of +7"
-    )
+    expected = "Farthest apart in selection rate: high has 53.5% of 40,000, against 46.5% of 40,000"
     assert expected in describe_findings(table)
     assert "apart" not in describe_findings(audit(EITHER_SIDE, tolerance=0.08))
 
@@ -87,14 +91,16 @@ def test_groups_on_either_side_of_the_reference_are_named():
 def test_so_are_two_whose_ratio_is_outside():
     counts = {"mid": (400_000, 20_000), "high": (200_000, 11_600), "low": (200_000, 8_600)}
     assert set(audit(counts)["finding"]) == {CLEAR}
-    assert "high at 5.8% and low at 4.3%" in describe_findings(audit(counts))
+    assert "high has 5.8% of 200,000, against 4.3% of 200,000 for low" in describe_findings(
+        audit(counts)
+    )
 
 
 def test_a_tiny_group_does_not_hide_that_pair():
     words = describe_findings(audit(EITHER_SIDE | {"tiny": (2, 2)}))
-    assert "Farthest apart in selection rate: tiny at 100.0% and low at 46.5%" in words
+    assert "Farthest apart in selection rate: tiny has 100.0% of 2, against 46.5%" in words
     assert "which could be chance" in words
-    assert "Most surely apart in selection rate: high at 53.5% and low at 46.5%" in words
+    assert "Most surely apart in selection rate: high has 53.5% of 40,000, against 46.5%" in words
 
 
 def test_the_note_on_small_groups_names_each_rate():

@@ -1,0 +1,100 @@
+"""A report that compares like with like."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import faircode as fc
+
+# Admitted and applied, for men and then women: the table that ships with R as UCBAdmissions.
+BERKELEY = {
+    "A": [(512, 825), (89, 108)],
+    "B": [(353, 560), (17, 25)],
+    "C": [(120, 325), (202, 593)],
+    "D": [(138, 417), (131, 375)],
+    "E": [(53, 191), (94, 393)],
+    "F": [(22, 373), (24, 341)],
+}
+HIDDEN = {"easy": [(2400, 3000), (4200, 7000)], "hard": [(2100, 7000), (300, 3000)]}
+REVERSED = {"easy": [(5600, 8000), (1600, 2000)], "hard": [(400, 2000), (2400, 8000)]}
+
+
+def audit(strata, **options):
+    rows = [
+        (dept, sex, yes, k if yes else n - k)
+        for dept, pair in strata.items()
+        for sex, (k, n) in zip("MF", pair, strict=True)
+        for yes in (0, 1)
+    ]
+    settings = {"groups": "sex", "within": "dept", "reference": {"sex": "M"}, "yes_is": "benefit"}
+    table = pd.DataFrame(rows, columns=["dept", "sex", "yes", "n"])
+    return fc.audit_report(table, decision="yes", counts="n", **settings | options)
+
+
+def test_berkeleys_gap_is_not_there_within_departments_and_is_not_cleared():
+    report = audit(BERKELEY)
+    row = report.tables["rates"].loc[("sex", "selection_rate", "F")]
+    assert row[["gap", "within_gap"]].tolist() == pytest.approx([-0.1416, 0.0184], abs=1e-4)
+    assert report.verdict == "gap" and "4,526 people" in report.summary[1]
+    assert "20.3 points higher for dept = A" in report.summary[2]
+    gaps = report.tables["within"].loc[("sex", "selection_rate"), "gap"].xs("F", level="group")
+    assert gaps.to_dict() == pytest.approx(
+        {d: f / m - k / n for d, ((k, n), (f, m)) in BERKELEY.items()}
+    )
+
+
+@pytest.mark.parametrize(
+    "how", [{}, {"groups": ["sex", "dept"], "within": None}], ids=["within", "crossed"]
+)
+def test_a_gap_that_the_totals_hide_or_reverse_is_in_the_verdict(how):
+    hidden, turned = audit(HIDDEN, **how), audit(REVERSED, **how)
+    assert hidden.verdict == "gap" and "sex = F" in hidden.summary[0]
+    assert "totals hide" in hidden.summary[2] and "20.0 points" in hidden.summary[2]
+    assert "reverses" in turned.summary[0] and "10.0 points" in turned.summary[2]
+
+
+def test_gaps_that_cancel_between_strata_are_no_all_clear():
+    even = {q: [(5000, 10_000), (5000, 10_000)] for q in ("Q1", "Q2")}
+    assert audit(even).verdict == "no gap that matters"
+    report = audit({"Q1": [(5000, 10_000), (6000, 10_000)], "Q2": [(5000, 10_000), (4000, 10_000)]})
+    assert report.verdict == "gap" and "differs by dept" in report.summary[2]
+
+
+def test_people_with_nobody_like_them_are_counted():
+    report = audit(BERKELEY | {"G": [(5, 30), (0, 0)], None: [(5, 10), (5, 12)]})
+    assert "For 52 people there was nobody like them" in report.summary[2]
+    nobody = audit({"A": [(5000, 10_000), (0, 0)], "B": [(0, 0), (5000, 10_000)]})
+    assert nobody.verdict == "inconclusive" and "nobody can be compared" in nobody.summary[2]
+
+
+def says_uneven(seed, strata, size, change=0.0, **options):
+    rng = np.random.default_rng(seed)
+    dept, sex = rng.integers(strata, size=strata * size), rng.integers(2, size=strata * size)
+    home = np.unique(
+        np.c_[dept, sex, np.arange(len(sex)) // (6 * strata)], axis=0, return_inverse=True
+    )[1]
+    draw = rng.random(len(sex))[home if "clusters" in options else np.arange(len(sex))]
+    yes = draw < rng.uniform(0.1, 0.6, strata)[dept] + sex * (0.1 + change * (dept == 0))
+    table = {"dept": dept, "sex": sex, "yes": yes, "home": home, "w": rng.uniform(1, 4, len(sex))}
+    settings = {"groups": "sex", "within": "dept", "decision": "yes", "yes_is": "benefit"}
+    return "differs by dept" in fc.audit_report(table, **settings | options).summary[2]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("strata", "size", "options"),
+    [
+        (4, 500, {}),
+        (300, 40, {}),
+        (100, 80, {"sample_weight": "w"}),
+        (4, 900, {"clusters": "home"}),
+    ],
+    ids=str,
+)
+def test_a_steady_gap_is_seldom_said_to_differ(strata, size, options):
+    alarms = np.mean([says_uneven(seed, strata, size, **options) for seed in range(200)])
+    assert alarms <= 0.08
+
+
+def test_a_change_in_one_quarter_is_found():
+    assert np.mean([says_uneven(seed, 4, 1000, change=0.15) for seed in range(20)]) >= 0.85
