@@ -21,13 +21,15 @@ _LONG = (
 
 
 def csv_rows(path: Path, names: list[Any], above: int, encoding: str) -> Rows:
-    with path.open("rb") as file:  # the first block that is not plain ASCII shows the encoding
-        blocks = iter(lambda: file.read(2**20) + file.readline(), b"")
+    with path.open("rb") as raw:  # the first block that is not plain ASCII shows the encoding
+        blocks = iter(lambda: raw.read(2**20) + raw.readline(), b"")
         sample = next((block for block in blocks if not block.isascii()), b"") + b"\n"
-    allowed = ["utf_8", "utf_16", "cp1252"] if encoding == "utf-8" else [encoding]
-    match = from_bytes(sample[: len(sample) // 2 * 2], cp_isolation=allowed, threshold=9).best()
-    with path.open(encoding=match.encoding if match else encoding, newline="") as text:
-        lines = islice(chain([text.readline().removeprefix("\ufeff")], text), above, None)
+    if encoding == "utf-8" and sample.strip():
+        allowed = ["utf_8", "utf_16", "cp1252"]
+        match = from_bytes(sample[: len(sample) // 2 * 2], cp_isolation=allowed, threshold=9).best()
+        encoding = match.encoding if match else encoding
+    with path.open(encoding=encoding, newline="") as file:
+        lines = islice(chain([file.readline().removeprefix("\ufeff")], file), above, None)
         top, line, width = list(islice(lines, TOP)), above + 1, 0
         try:
             start, mark = max(
@@ -35,12 +37,14 @@ def csv_rows(path: Path, names: list[Any], above: int, encoding: str) -> Rows:
                 key=lambda at: _table.fit(next(_reader(top[at[0] :], delimiter=at[1])), names),
                 default=(0, ","),
             )
-            reader, line = (
-                _reader(chain(top[start:], lines), delimiter=mark, strict=True),
-                line + start,
-            )
-            for cells in reader:
-                width, end = width or len(cells), above + start + reader.line_num
+            rest, line = chain(top[start:], lines), line + start
+            for text in rest:
+                if '"' in text:  # a quoted cell may take further lines
+                    reader = _reader(chain([text], rest), delimiter=mark, strict=True)
+                    cells, end = next(reader), line + reader.line_num - 1
+                else:
+                    cells, end = text.rstrip("\r\n").split(mark), line
+                width = width or len(cells)
                 if len(cells) != width and any(map(str.strip, cells)):
                     word, advice = (
                         ("more", _LONG)

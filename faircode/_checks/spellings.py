@@ -91,7 +91,7 @@ def named(
     for code, same in enumerate(sets):
         new_code[same] = code
         if len(same) > 1:
-            merged[spelt[same[0]]] = sorted((found[place - 1] for place in same), key=str)
+            merged[spelt[same[0]]] = sorted(found[np.array(same) - 1].tolist(), key=str)
     labels = pd.Index([spelt[same[0]] for same in sets], name="group", tupleize_cols=False)
     return Named(new_code[places], labels, merged, dict(sorted(unknown.items(), key=str)))
 

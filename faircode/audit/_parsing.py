@@ -107,7 +107,9 @@ def readings(value: Any) -> dict[str, float]:
     """What a cell comes to if the decimal mark is a point, and if it is a comma, where it can."""
     if isinstance(value, Number):
         return dict.fromkeys(".,", float(value))  # type: ignore[arg-type]
-    text = _DECORATION.sub(r"\1\2", str(value).strip().replace("−", "-"))
+    if _PLAIN.fullmatch(text := str(value)) and not _GROUPED[","].fullmatch(text):  # most cells
+        return dict.fromkeys("." if "." in text else ".,", float(text))
+    text = _DECORATION.sub(r"\1\2", text.strip().replace("−", "-"))
     scale = "e-2" * text.endswith("%")  # exact, where dividing by 100 can be a digit off
     text, found = text.removesuffix("%").rstrip(), {}
     for decimal, other in ".,", ",.":

@@ -47,7 +47,11 @@ def require(table: pd.DataFrame, names: list[Any], setting: str = "") -> None:
         for mark, word in _SEPARATORS.items():
             if any(places(str(heading).split(mark), absent[0]) for heading in header):
                 advice = f"The header is separated by {word}: read the file with sep={mark!r}."
-    reads = f"the header reads {_checks.listed(header, 30):.600}" if header else "the file is empty"
+    reads = (
+        f"the header reads {_checks.listed(header, 30):.600}"
+        if header not in ([], [""])
+        else "the file is empty"
+    )
     raise ValueError(f"There is no column {_checks.listed(absent)}: {reads}. {advice}")
 
 

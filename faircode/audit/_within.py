@@ -39,9 +39,9 @@ class Strata:
         self.parts, self.members = parts, members
         stratum = tally.rows.stratum
         assert stratum is not None
-        cell, keys = pd.factorize(stratum * self.k + tally.codes, sort=True)
-        nowhere = np.count_nonzero(keys < 0)  # cells whose stratum is unknown
-        self.stratum, self.group = np.divmod(keys[nowhere:], self.k)
+        cell, keys = grouping.renumbered((stratum + 1) * self.k + tally.codes)
+        nowhere = np.count_nonzero(keys < self.k)  # cells whose stratum is unknown
+        self.stratum, self.group = np.divmod(keys[nowhere:] - self.k, self.k)
         cells = _checks.Groups(cell - nowhere, pd.RangeIndex(len(self.group)))
         self.cells = Decisions(tally.kind, cells, tally.rows)
         people = self.cells.sums[-1].sum(axis=0)

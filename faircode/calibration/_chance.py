@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit, logsumexp
+from scipy.special import expit, logit
 
 NORMAL_ABOVE = 100  # the variance of a bin's count of positives above which it is drawn as normal
 _BATCH = 2_000_000  # random numbers at a time
@@ -15,7 +15,8 @@ _PUSH_CHANCES = np.exp(-(_PUSHES**2) / 8) / np.exp(-(_PUSHES**2) / 8).sum()
 
 def _log_weights(log_ratios: np.ndarray) -> np.ndarray:
     """How much rarer each draw is with no push, from how much likelier each push makes it."""
-    return -logsumexp(log_ratios, axis=1, b=_PUSH_CHANCES)
+    most = log_ratios.max(axis=1, keepdims=True)
+    return -most[:, 0] - np.log(np.exp(log_ratios - most) @ _PUSH_CHANCES)
 
 
 class LargeBin(NamedTuple):
@@ -39,12 +40,15 @@ class SmallBin(NamedTuple):
     all_noes: np.ndarray  # the error and the weight if nobody does
     observed: np.ndarray  # what the real yeses added
 
-    def _added(self, chance: np.ndarray, n_draws: int, rng: np.random.Generator) -> np.ndarray:
+    def _added(
+        self, chances: np.ndarray, picks: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        """A draw for each pick, with the row of ``chances`` that it names."""
         one_each, added = self.copies.max() == 1, []
-        for batch in np.array_split(np.arange(n_draws), 1 + n_draws * len(chance) // _BATCH):
-            shape = len(batch), len(chance)
+        for batch in np.array_split(picks, 1 + len(picks) * len(self.chance) // _BATCH):
+            chance = chances[batch]
             yeses = (
-                rng.random(shape) < chance if one_each else rng.binomial(self.copies, chance, shape)
+                rng.random(chance.shape) < chance if one_each else rng.binomial(self.copies, chance)
             )
             added.append(yeses @ self.turned)
         return np.concatenate(added)
@@ -55,16 +59,17 @@ class SmallBin(NamedTuple):
 
     def errors(self, n_draws: int, rng: np.random.Generator) -> np.ndarray:
         """Draws of |observed - predicted|."""
-        return self._error(self._added(self.chance, n_draws, rng))
+        return self._error(self._added(self.chance[None], np.zeros(n_draws, int), rng))
 
     def pushed(self, seen: float, n_draws: int, rng: np.random.Generator) -> np.ndarray:
         """As :meth:`LargeBin.pushed`. A push here adds to everyone's log-odds."""
         jump = self.turned[:, 0]
         slopes = _PUSHES / max(np.sqrt(self.variance), jump.max())
         shifts = np.outer(slopes, jump)
-        chances, times = expit(logit(self.chance) + shifts), rng.multinomial(n_draws, _PUSH_CHANCES)
-        draws = [self._added(chance, n, rng) for chance, n in zip(chances, times, strict=True)]
-        added = np.vstack([self.observed, rng.permutation(np.concatenate(draws))])
+        picks = rng.choice(len(_PUSHES), n_draws, p=_PUSH_CHANCES)
+        added = np.vstack(
+            [self.observed, self._added(expit(logit(self.chance) + shifts), picks, rng)]
+        )
         scale = np.log1p(self.chance * np.expm1(shifts)) @ self.copies
         return np.array([self._error(added), _log_weights(np.outer(added[:, 0], slopes) - scale)])
 

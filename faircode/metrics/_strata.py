@@ -7,7 +7,6 @@ the same as reweighting the groups until they have one mix of strata, and compar
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ import pandas as pd
 from scipy.special import ndtri, stdtrit
 
 from faircode import _checks
+from faircode._checks.grouping import renumbered
 from faircode.metrics._clusters import Cells, Shares
 from faircode.metrics._intervals import divide
 from faircode.metrics._verdicts import Limits, Rate
@@ -41,8 +41,7 @@ class Units(NamedTuple):
 
 def bundled(keys: list[Any], summands: list[np.ndarray | None]) -> Units:
     """Add up the rows that have the same group, stratum, cluster and value, given in that order."""
-    given = [key for key in keys if key is not None]
-    bundle = reduce(_numbered, given)
+    bundle = _numbered(*(key for key in keys if key is not None))
     example = np.zeros(bundle.max(initial=-1) + 1, dtype=int)
     example[bundle] = np.arange(len(bundle))
     group, stratum, cluster, value = (0 * example if k is None else k[example] for k in keys)
@@ -188,6 +187,10 @@ class Matched:
         return Rate(*limits(rate, size, level), self.n, size)
 
 
-def _numbered(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """A number for each pair of codes that occurs. A code may be -1."""
-    return pd.factorize(first * (int(second.max(initial=0)) + 2) + second)[0]
+def _numbered(*codes: np.ndarray) -> np.ndarray:
+    """A number for each combination of codes that occurs. A code may be -1."""
+    key = np.zeros(len(codes[0]), dtype=np.int64)
+    for part in codes:
+        key *= int(part.max(initial=0)) + 2
+        key += part + 1
+    return renumbered(key)[0]
