@@ -19,10 +19,13 @@ def about_a_column(by: Grouping, named: Named, voice: Voice, has_a_gap: bool) ->
     if "selection_rate" not in by.rates:
         lines += _largest(by, next(iter(by.rates)), voice)
     lines += hidden_points(by, voice)
-    if by.unsettled and (not has_a_gap or by.unsettled.metric == "selection_rate"):
-        lines += _unsettled(by, voice)
+    if is_told := bool(by.unsettled and (not has_a_gap or by.unsettled.metric == "selection_rate")):
+        lines += _unsettled(by, voice, with_sizes=not has_a_gap)
     lines += within_points(by, voice)
-    lines += [" ".join(_cleared_and_not(by, voice)), " ".join(_spellings(by, named, voice))]
+    lines += [
+        " ".join(_cleared_and_not(by, voice, is_told)),
+        " ".join(_spellings(by, named, voice)),
+    ]
     return "\n".join([f"By {by.name}:", *filter(None, lines)])
 
 
@@ -38,7 +41,7 @@ def about_the_crossings(crossings: list[Grouping], voice: Voice, are_the_news: b
         lines.append(f"There are also gaps by {some(by.name for by in with_gaps[FEW - 1 :])}.")
     if unsettled := [by for by in crossings if by.unsettled and not with_gaps]:
         lines.append(f"No further gap is confirmed, but some have too few {voice.units} to tell.")
-        lines += _unsettled(unsettled[0], voice) if are_the_news else []
+        lines += _unsettled(unsettled[0], voice, with_sizes=True) if are_the_news else []
     if not lines:
         is_clear = all(rate.standings.is_clear for by in crossings for rate in by.rates.values())
         lines = ["There is no gap that matters." if is_clear else "Some rates cannot be measured."]
@@ -71,7 +74,7 @@ def _behind(by: Grouping, metric: str, voice: Voice, given: set[int], most: int)
     return lines
 
 
-def _unsettled(by: Grouping, voice: Voice) -> Iterator[str]:
+def _unsettled(by: Grouping, voice: Voice, with_sizes: bool) -> Iterator[str]:
     if by.unsettled:
         metric, pair, to_confirm, to_clear = by.unsettled
         aims = {
@@ -85,13 +88,13 @@ def _unsettled(by: Grouping, voice: Voice) -> Iterator[str]:
         which = "That is the widest gap, and it" if is_widest else "That gap"
         yield (
             f"For people with {voice.group(by, pair.group)}: {voice.beside(by, metric, pair)}. "
-            f"{which} could be chance. It would take about {needs}."
-        )
+            f"{which} could be chance."
+        ) + f" It would take about {needs}." * with_sizes
 
 
 def _largest(by: Grouping, metric: str, voice: Voice) -> Iterator[str]:
     rate = by.levels[metric]
-    largest = [i for i in np.argsort(-rate.n, kind="stable")[:FEW] if rate.n[i]]
+    largest = np.argsort(-rate.n, kind="stable")[:FEW]
     shares = some(f"{out_of(rate.at(i))} with {voice.group(by, i)}" for i in largest)
     yield sentence(f"{voice.among(metric)}the share who {voice.counted(metric).hits} is {shares}")
 
@@ -105,7 +108,7 @@ def too_small(by: Grouping, metric: str) -> np.ndarray:
     return ranked.unsure[1:] if largest > 2 * second else ranked.unsure
 
 
-def _cleared_and_not(by: Grouping, voice: Voice) -> Iterator[str]:
+def _cleared_and_not(by: Grouping, voice: Voice, is_told: bool) -> Iterator[str]:
     def clauses(groups_in: dict[str, np.ndarray], link: str) -> list[tuple[str, str]]:
         """The groups, unless it is all of them, and the rates that they have in common."""
         topics: dict[str, list[str]] = {}
@@ -119,10 +122,12 @@ def _cleared_and_not(by: Grouping, voice: Voice) -> Iterator[str]:
     for whom, rates in clauses({m: r.standings.cleared for m, r in by.rates.items()}, "between"):
         yield sentence(f"{totals}{whom}there is no gap that matters {rates}")
     small = {metric: too_small(by, metric) for metric in by.rates}
+    if is_told and by.unsettled and {*small[by.unsettled.metric]} <= {*by.unsettled.pair[:2]}:
+        del small[by.unsettled.metric]  # the widest open gap has said it all
     unsure = clauses(small, "for")
     if first_gap(by.rates) and len(unsure) > 1:  # beside a gap, the tables can have the details
-        unsure = clauses(dict(list(small.items())[:1]), "for")
-        unsure.append(("as the tables show, ", "in some other comparisons"))
+        unsure = clauses({m: groups for m, groups in small.items() if m == "selection_rate"}, "for")
+        unsure.append(("", "in some other rates"))
     for whom, rates in unsure:
         yield sentence(
             f"{whom}it would take more {voice.units} to confirm or rule out a gap {rates}"

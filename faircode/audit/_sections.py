@@ -198,22 +198,14 @@ def _rates(by: Grouping, metric: str, voice: Voice) -> Table:
             ahead = by.behind(metric, place[i]).other
             finding = f"{_behind_word(metric)} than {by.labels[ahead]}"
         gap = "reference" if i == reference else _gap(r)
-        cells.append(
-            [
-                r.Index,
-                f"{r.n:,}",
-                percent(r.rate),
-                gap,
-                _words.ratio_range(_interval(r, "ratio")),
-                finding,
-            ]
-        )
+        ratio = _words.ratio_range(_interval(r, "ratio"))
+        cells.append([r.Index, f"{r.n:,}", percent(r.rate), finding, gap, ratio])
     caption = (
         f"{_share_who(metric, voice)} Gaps are from, and ratios to,"
         f" {voice.group(by, reference)}.{cut}"
     )
     return Table(
-        [by.name, voice.units, "rate", "gap in points", "ratio", "finding"], cells, caption
+        [by.name, voice.units, "rate", "finding", "gap in points", "ratio"], cells, caption
     )
 
 
@@ -231,7 +223,8 @@ def _side_by_side(by: Grouping, within: Within, metric: str, voice: Voice) -> Ta
 
 
 def _strata(by: Grouping, within: Within, metric: str, voice: Voice) -> Table:
-    rows = by.tables["within"].loc[metric].dropna(subset="gap")
+    rows = by.tables["within"].dropna(subset="gap")
+    rows = rows[rows.index.get_level_values("metric") == metric].droplevel("metric")
     shown, _ = _worth_showing([], rows["n"].to_numpy(), _MOST_ROWS)
     cells = [
         [*r.Index, f"{r.n:,}", percent(r.rate), _gap(r)] for r in rows.iloc[shown].itertuples()

@@ -164,7 +164,7 @@ class Study:
         unknown = unknown_rows(self.kind, codes, self.people.rows)
         by.unknown = unknown.of(metrics[0], settings.confidence, _intervals.wilson).rate.at(0)
         n = tally.sums[-1].sum(axis=0)
-        shares = n / (n.sum() + unknown.sums[-1].sum())
+        shares = _intervals.divide(n, n.sum() + unknown.sums[-1].sum())
         eligible = (shares >= min(settings.min_share, shares.max())) & (n > 0)
         tables = {}
         for metric in metrics:

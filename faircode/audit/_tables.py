@@ -71,11 +71,15 @@ def within_columns(by: Grouping, within: Within) -> dict[str, Any]:
 
 def stacked(parts: dict[str, pd.DataFrame], name: str) -> pd.DataFrame:
     """One table, with its levels in their given order, so that look-ups need no sorting."""
-    table = pd.concat(parts, names=[name])
-    found = (pd.factorize(table.index.get_level_values(i)) for i in range(table.index.nlevels))
+    table, first = pd.concat(parts.values(), ignore_index=True), next(iter(parts.values())).index
+    keys = [np.repeat(list(parts), [len(part) for part in parts.values()])]
+    for level in range(first.nlevels):  # one at a time, since pandas would try to sort the labels
+        own, *others = (part.index.get_level_values(level) for part in parts.values())
+        keys.append(own.append(others))
+    found = (pd.factorize(pd.Index(key)) for key in keys)
     codes, levels = zip(*found, strict=True)
     table.attrs = {}
-    return table.set_axis(pd.MultiIndex(levels, codes, names=table.index.names))
+    return table.set_axis(pd.MultiIndex(levels, codes, names=[name, *first.names]))
 
 
 def every_table(found: Findings, people: People, settings: Settings) -> dict[str, pd.DataFrame]:

@@ -76,7 +76,7 @@ class Voice:
             return f"are {self.yes} {'less' if lean > 0 else 'more'} often"
         state = self._rates[metric][2][0]
         if lean > 0:
-            return f"are less often {state} by a mistake in their favour"
+            return f"benefit less often from being {state} by mistake"
         return f"are wrongly {state} more often"
 
     def figures(self, metric: str, rates: Comparison, other: str = "", would: bool = False) -> str:

@@ -49,7 +49,7 @@ class DiscriminationMitigator:
         A feature's shares must sum to 1, and a value left out has share 0. Other features take
         their shares from ``train``, or else from ``df``.
     combinations
-        ``"all"`` possible combinations of the values seen, or only the ``"observed"`` ones, in which
+        ``"all"`` possible combinations of the values seen, or the ``"observed"`` ones, in which
         case custom weights are rescaled so that the shares given still hold (raking).
     progress
         Show a progress bar when a run takes more than five seconds.

@@ -67,8 +67,8 @@ class Means:
 
     def covariance(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """Of the means of pairs of groups, through the clusters that they share."""
-        others, place = np.unique(second, return_inverse=True)
-        return (self.errors @ self.errors[others].T).toarray()[first, place]
+        (ours, row), (theirs, column) = (np.unique(g, return_inverse=True) for g in (first, second))
+        return (self.errors[ours] @ self.errors[theirs].T).toarray()[row, column]
 
 
 class Shares(Means):

@@ -102,7 +102,7 @@ def impact_ratios(
 
     n, n_unknown = (tally.sums[-1].sum(axis=0) for tally in (known, rest))
     everyone = n.sum() + n_unknown.sum()
-    eligible = np.flatnonzero((n > 0) & (n / everyone >= min_share))
+    eligible = np.flatnonzero((n > 0) & (_intervals.divide(n, everyone) >= min_share))
     if not len(eligible):
         raise ValueError(
             f"No group has min_share={min_share:g} of the rows, so none can be the reference: the "

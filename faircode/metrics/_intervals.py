@@ -16,7 +16,7 @@ class Interval(NamedTuple):
 
 def divide(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
     """0/0 is NaN and 1/0 is infinite, without a warning: both are answers here."""
-    with np.errstate(divide="ignore", invalid="ignore"):
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         return np.true_divide(top, bottom)
 
 

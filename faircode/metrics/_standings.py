@@ -10,7 +10,7 @@ import numpy as np
 from faircode.metrics._intervals import divide
 from faircode.metrics._verdicts import Compare, Gaps, Rate, Tolerances, Verdict
 
-_PAIRS_AT_ONCE = 100_000
+_PAIRS_AT_ONCE = 5_000
 
 
 class Standings(NamedTuple):

@@ -384,3 +384,26 @@ def test_too_many_groups_to_pair_are_refused(name, most):
     table = LOANS.assign(region=LOANS.index % (most + 1))
     with pytest.raises(ValueError, match=f"the limit is {most}"):
         audit(table, **SCORED, **{name: "sex"})
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("seed", range(60))
+def test_any_small_table_gives_a_page_or_an_error_of_our_own(seed):
+    rng = np.random.default_rng(seed)
+    n, labels = rng.choice([4, 8, 40]), [["a", "A ", "b", None], [1, 2, 3], [True, False]]
+    table = pd.DataFrame(
+        {c: rng.choice(np.array(labels[rng.integers(3)], object), n) for c in "hk"}
+    )
+    table["s"], table["y"] = rng.random(n).round(1), rng.choice([0, 1, np.nan], n)
+    table["w"], table["n"] = rng.choice([0, 0.5, 7.1], n), rng.choice([0, 1, 5000], n)
+    table["region"], table["c"] = pd.cut(rng.random(n), 3), rng.integers(3, size=n)
+    more = {"outcome": "y", "sample_weight": "w", "counts": "n", "clusters": "c", "within": "k"}
+    options = {name: column for name, column in more.items() if rng.random() < 0.5}
+    try:
+        report = audit(
+            table, groups=["region", "h"], score="s", threshold=rng.choice([0, 0.5]), **options
+        )
+    except ValueError as error:
+        assert re.match("A yes means|There |Column |sample_weight is zero", str(error))
+    else:
+        assert not re.search(r"\bnan\b|\binf\b", report.to_html())
