@@ -12,8 +12,9 @@ from faircode.audit._voice import FEW, Voice, sentence
 from faircode.metrics._words import about, out_of, percent, some
 
 
-def about_a_column(by: Grouping, named: Named, voice: Voice, has_a_gap: bool) -> str:
-    """If the report ``has_a_gap``, only an open question about the decisions is worth the room."""
+def about_a_column(by: Grouping, named: Named, voice: Voice) -> str:
+    """Beside a gap, only an open question about the decisions is worth the room."""
+    has_a_gap = any(len(found.standings.behind) for found in by.rates.values())
     given: set[int] = set()
     lines = [line for metric in by.rates for line in _behind(by, metric, voice, given, FEW)]
     if "selection_rate" not in by.rates:

@@ -74,7 +74,7 @@ def opening(found: Findings, people: People, voice: Voice) -> Opening:
     columns = [by for by in found.groupings if not by.is_crossing]
     has_a_gap = found.overall.verdict == Verdict.GAP
     sentences = [*doubts, f"{verdict}.", _scene(found, people, voice)]
-    sentences += [about_a_column(by, people.groups[by.name], voice, has_a_gap) for by in columns]
+    sentences += [about_a_column(by, people.groups[by.name], voice) for by in columns]
     if crossings := found.groupings[len(columns) :]:
         is_open = any(by.unsettled for by in columns) and not has_a_gap
         are_the_news = not (is_open or any(first_gap(by.rates) for by in columns))

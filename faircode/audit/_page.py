@@ -32,10 +32,12 @@ class FirstSheet(NamedTuple):
 Block = Figure | Table | list[str]
 _STYLE = Path(__file__).with_name("report.css")
 _HEAD = (
-    '<!doctype html><html lang="en"><head><meta charset="utf-8"><meta name="viewport"'
-    ' content="width=device-width, initial-scale=1"><style>html { color-scheme: light dark } body {'
-    " font: 16px/1.5 system-ui, sans-serif; max-width: 48em; margin: 1em auto; padding: 0 1em }"
-    " @page { margin: 12mm 15mm } @media print { body { font-size: 9.5pt; margin: 0; max-width: none } }</style>"
+    '<!doctype html><html lang="en"><head><meta charset="utf-8">'
+    '<meta name="viewport" content="width=device-width, initial-scale=1"><style>'
+    "html { color-scheme: light dark } @page { margin: 12mm 15mm } "
+    "body { font: 16px/1.5 system-ui, sans-serif; max-width: 48em; margin: 1em auto; "
+    "padding: 0 1em } @media print { body { font-size: 9.5pt; margin: 0; max-width: none } }"
+    "</style>"
 )
 
 

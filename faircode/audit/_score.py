@@ -74,6 +74,9 @@ class Score:
     @cached_property
     def levels(self) -> np.ndarray:
         """Other thresholds to try: every value or, if there are many, evenly spaced quantiles."""
+        if self.counts is None and len(set(self.values[:1000])) > _LEVELS:  # then spare the sort
+            places = (np.arange(1, _LEVELS) * len(self.values) - 1) // _LEVELS
+            return np.unique(np.partition(self.values, places)[places])
         values, people = self._tally
         if len(values) <= _LEVELS:
             return values

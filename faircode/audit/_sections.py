@@ -14,9 +14,11 @@ from faircode.audit._page import Block, Table
 from faircode.audit._score import Score
 from faircode.audit._score_checks import CALIBRATION_RISK
 from faircode.audit._settings import Settings
+from faircode.audit._tables import standing
 from faircode.audit._voice import Voice, sentence
 from faircode.metrics import _words
 from faircode.metrics._intervals import Interval
+from faircode.metrics._verdicts import FINDINGS
 from faircode.metrics._words import SMALL_GROUP, percent, some
 
 _MOST_ROWS, _MOST_ON_THE_FIRST_SHEET = 30, 8
@@ -176,30 +178,25 @@ def _behind_word(metric: str) -> str:
     return "lower" if metric in OF_THE_DECIDER else "worse off"
 
 
-def _number(text: str) -> str:
-    return text.replace("-", "−")
-
-
-def _gap(row: Any, name: str = "gap") -> str:
-    return _number(_words.gap_range(_interval(row, name)))
-
-
-def _interval(row: Any, name: str) -> Interval:
-    return Interval(*(getattr(row, name + end) for end in ("", "_low", "_high")))
+def _gap(gap: Any) -> str:
+    return _words.gap_range(Interval(*gap)).replace("-", "−")
 
 
 def _rates(by: Grouping, metric: str, voice: Voice) -> Table:
-    (shown, cut), ranked = _chosen(by, metric, _MOST_ROWS), by.rates[metric].standings
-    place, reference = {g: i for i, g in enumerate(ranked.behind)}, by.shown_against[metric]
+    (shown, cut), found = _chosen(by, metric, _MOST_ROWS), by.rates[metric]
+    rate, reference = by.levels[metric], by.shown_against[metric]
+    gaps = np.array(found.compare(shown, np.full(len(shown), reference)).gaps)
+    findings = standing(found, len(by.labels))
+    for place in np.flatnonzero(np.isin(found.standings.behind, shown)).tolist():
+        group, ahead, *_ = by.behind(metric, place)
+        findings[group] = f"{_behind_word(metric)} than {by.labels[ahead]}"
     cells = []
-    for i, r in zip(shown, by.tables["rates"].loc[metric].iloc[shown].itertuples(), strict=True):
-        finding = r.standing
-        if i in place:
-            ahead = by.behind(metric, place[i]).other
-            finding = f"{_behind_word(metric)} than {by.labels[ahead]}"
-        gap = "reference" if i == reference else _gap(r)
-        ratio = _words.ratio_range(_interval(r, "ratio"))
-        cells.append([r.Index, f"{r.n:,}", percent(r.rate), finding, gap, ratio])
+    for i, (gap, ratio, _) in zip(shown, np.moveaxis(gaps, -1, 0), strict=True):
+        apart = [_gap(gap), _words.ratio_range(Interval(*ratio))]
+        apart = ["reference", "–"] if i == reference else apart
+        cells.append(
+            [by.labels[i], f"{rate.n[i]:,}", percent(rate.estimate[i]), findings[i], *apart]
+        )
     caption = (
         f"{_share_who(metric, voice)} Gaps are from, and ratios to,"
         f" {voice.group(by, reference)}.{cut}"
@@ -212,8 +209,14 @@ def _rates(by: Grouping, metric: str, voice: Voice) -> Table:
 def _side_by_side(by: Grouping, within: Within, metric: str, voice: Voice) -> Table:
     ranked, reference = within.rates[metric].standings, by.shown_against[metric]
     shown, cut = _worth_showing(ranked.behind, by.levels[metric].n, _MOST_ROWS)
-    rows = by.tables["rates"].loc[metric].iloc[shown[shown != reference]].itertuples()
-    cells = [[r.Index, _gap(r), _gap(r, "within_gap"), r.within_finding] for r in rows]
+    shown = shown[shown != reference]
+    raw, inside = (
+        found.compare(shown, np.full(len(shown), reference)).gaps
+        for found in (by.rates[metric], within.rates[metric])
+    )
+    gaps = ([_gap(gap) for gap in np.transpose(each.difference)] for each in (raw, inside))
+    findings = FINDINGS[voice.tolerances.verdicts(inside)]
+    cells = [list(row) for row in zip(by.labels[shown], *gaps, findings, strict=True)]
     same = some(within.columns)
     caption = (
         f"The gap in {voice.topic(metric)} from {voice.group(by, reference)}, in points: overall,"
@@ -223,11 +226,12 @@ def _side_by_side(by: Grouping, within: Within, metric: str, voice: Voice) -> Ta
 
 
 def _strata(by: Grouping, within: Within, metric: str, voice: Voice) -> Table:
-    rows = by.tables["within"].dropna(subset="gap")
-    rows = rows[rows.index.get_level_values("metric") == metric].droplevel("metric")
+    rows = by.tables["within"]  # the first rate is the only one that is shown by stratum
+    rows = rows[(rows.index.codes[0] == 0) & rows["gap"].notna()].droplevel("metric")
     shown, _ = _worth_showing([], rows["n"].to_numpy(), _MOST_ROWS)
     cells = [
-        [*r.Index, f"{r.n:,}", percent(r.rate), _gap(r)] for r in rows.iloc[shown].itertuples()
+        [*r.Index, f"{r.n:,}", percent(r.rate), _gap([r.gap, r.gap_low, r.gap_high])]
+        for r in rows.iloc[shown].itertuples()
     ]
     caption = (
         f"The gap in {voice.topic(metric)} from {voice.group(by, by.shown_against[metric])} for"

@@ -71,15 +71,22 @@ def within_columns(by: Grouping, within: Within) -> dict[str, Any]:
 
 def stacked(parts: dict[str, pd.DataFrame], name: str) -> pd.DataFrame:
     """One table, with its levels in their given order, so that look-ups need no sorting."""
-    table, first = pd.concat(parts.values(), ignore_index=True), next(iter(parts.values())).index
-    keys = [np.repeat(list(parts), [len(part) for part in parts.values()])]
-    for level in range(first.nlevels):  # one at a time, since pandas would try to sort the labels
-        own, *others = (part.index.get_level_values(level) for part in parts.values())
-        keys.append(own.append(others))
-    found = (pd.factorize(pd.Index(key)) for key in keys)
-    codes, levels = zip(*found, strict=True)
+    indexes = [part.index for part in parts.values()]
+    indexes = [
+        i if i.nlevels > 1 else pd.MultiIndex([i], [range(len(i))], names=i.names) for i in indexes
+    ]
+    codes, levels = [np.repeat(range(len(parts)), list(map(len, indexes)))], [pd.Index(list(parts))]
+    for level in range(indexes[0].nlevels):  # by their codes, since pandas would sort the labels
+        first, *others = own = [index.levels[level] for index in indexes]
+        merged, labels = pd.factorize(first.append(others))
+        starts = np.cumsum([0, *map(len, own)])
+        places = np.concatenate([index.codes[level] + starts[i] for i, index in enumerate(indexes)])
+        in_order, used = pd.factorize(merged[places])
+        codes.append(in_order)
+        levels.append(labels[used])
+    table = pd.concat(parts.values(), ignore_index=True)
     table.attrs = {}
-    return table.set_axis(pd.MultiIndex(levels, codes, names=[name, *first.names]))
+    return table.set_axis(pd.MultiIndex(levels, codes, names=[name, *indexes[0].names]))
 
 
 def every_table(found: Findings, people: People, settings: Settings) -> dict[str, pd.DataFrame]:

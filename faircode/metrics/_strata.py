@@ -21,7 +21,7 @@ from faircode.metrics._verdicts import Limits, Rate
 from faircode.metrics._weights import effective_size
 
 MAX_GROUPS = 100
-_UNITS_AT_ONCE = 10_000
+_UNITS_AT_ONCE = 30_000
 
 
 class Units(NamedTuple):

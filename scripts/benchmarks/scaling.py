@@ -91,7 +91,7 @@ def by_rows() -> Iterator[list[str]]:
         yield [name, *_growth(prepare(100_000), prepare(1_000_000), repeats=3)]
 
 
-def _report_of_groups(k: int, **more: str) -> Work:
+def _report_of_groups(k: int, **more: Any) -> Work:
     """Groups of 100 whose scores are all too high, which is calibration's slowest case."""
     rng, n = np.random.default_rng(0), 100 * k
     p = rng.random(n)
