@@ -98,12 +98,13 @@ class Report:
         verdict, *points, step = self.summary[headline:]
         opening = [f'<p class="doubt">{text(doubt)}</p>' for doubt in self.summary[:headline]]
         opening += [f'<p class="verdict"><b>{text(verdict)}</b></p>', figure.html if figure else ""]
-        opening.append(f"<p><b>{text(step)}</b></p>")
+        under_the_figure = len(opening)
         for point in points:
             lead, *lines = point.split("\n")
             opening.append(
                 f"<p><b>{text(lead)}</b></p>{_as_html(lines)}" if lines else f"<p>{text(lead)}</p>"
             )
+        opening.insert(under_the_figure if figure else len(opening), f"<p><b>{text(step)}</b></p>")
         opening.append(f'<p class="small">{text(small_print)}</p>')
         parts = [
             f"<style>{_STYLE.read_text(encoding='utf-8')}</style>",

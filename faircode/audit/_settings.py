@@ -101,6 +101,11 @@ def check_settings(settings: Settings, problems: Problems) -> None:
         )
     if "order" in given and "score" not in given:
         problems.add(f"{called('order')} describes a score: name its column in {called('score')}.")
+    if len(within := settings.columns("within")) == 1 and within == settings.columns("groups"):
+        problems.add(
+            f"{called('within')} must name another column than {called('groups')}, such as a "
+            "department: a stratum has to hold more than one group."
+        )
     uses: dict[str, list[str]] = {}
     for setting in COLUMN_SETTINGS:
         if setting != "groups" and isinstance(getattr(settings, setting), list):

@@ -224,6 +224,7 @@ TRAILING = "id,region,score,repaid,note\n1,a,0.9,1,x,\n2,b,0.2,0,y,\n"
         ({"groups": "race"}, "no column 'race'"),
         ({"groups": "score"}, "names a column twice"),
         ({"reference": {"region": "West"}}, "'West' is not among"),
+        ({"within": "region"}, "within must name another column"),
         ({"reference": "North"}, "reference must be like"),
         ({"pos_label": "paid"}, "fits neither"),
         ({"outcome": "sex"}, "pos_label={'sex'"),
