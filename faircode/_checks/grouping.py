@@ -198,7 +198,7 @@ def reference_position(found: Groups, reference: Label | None, weight: np.ndarra
     """Where the reference group is in ``found.labels``. By default it is the largest."""
     several(found.labels)
     if reference is None:
-        return int(np.bincount(found.codes + 1, weight)[1:].argmax())
+        return int(np.bincount(found.codes, weight).argmax())
     if (position := position_of(reference, found.labels)) is None:
         raise ValueError(
             f"reference={reference!r} is not among the groups: {listed(found.labels)}."
