@@ -38,7 +38,9 @@ def audit_file(
         page = _page(path, Path(save_as).expanduser()) if save_as else None
     names = [name for setting in [*COLUMN_SETTINGS, "within"] for name in settings.columns(setting)]
     try:
-        table = read_any(path, list(dict.fromkeys(names)), title_lines, encoding, sheet)
+        # Any column of a table of counts may mark its rows of totals.
+        keep_all = settings.counts is not None
+        table = read_any(path, list(dict.fromkeys(names)), title_lines, encoding, sheet, keep_all)
     except (ValueError, FileNotFoundError) as error:
         problems.add(error)
         check_settings(settings, problems)

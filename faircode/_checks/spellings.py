@@ -20,6 +20,7 @@ _UNKNOWN = {
         *["NA", "N/A", "#N/A", "<NA>", "N.A.", "NULL", "NaN", "\\N", "(blank)", ".", "?", "-"],
         *["--", "–", "—", "Unknown", "Unk", "Missing", "Undisclosed", "Unspecified", "Refused"],
         *["Declined", "No answer", "No response", "Don't know", "Not given", "Not applicable"],
+        *["#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!"],  # a spreadsheet's errors
     ]
 }
 # Forms put these into longer answers, such as "Race not available".

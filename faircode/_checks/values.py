@@ -82,9 +82,13 @@ def spelling(value: Any) -> str:
 
 
 def name_key(value: Any) -> str:
-    """What is left of a name without its letter case, its spaces and a full stop at its end."""
+    """What is left of a name without its letter case, its spaces and a full stop at its end.
+
+    A whole number is the same name as 9, 9.0 or "9.0", which is how pandas saves it beside a blank.
+    """
     whole = int(value) if isinstance(value, float) and value.is_integer() else value
-    return "".join(normalize("NFKC", str(whole)).casefold().split()).rstrip(".")
+    key = "".join(normalize("NFKC", str(whole)).casefold().split()).rstrip(".")
+    return key.removesuffix(".0") if key.removesuffix(".0").lstrip("-").isdigit() else key
 
 
 def distinct(name: str, series: pd.Series) -> list[Any]:

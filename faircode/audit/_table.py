@@ -1,7 +1,7 @@
 """Finding the columns and rows of someone's table that hold the people to audit."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -97,21 +97,33 @@ def _says_total(value: Any) -> bool:
     return isinstance(value, str) and bool(_TOTAL.fullmatch(spelling(value)))
 
 
+def _counted_again(values: pd.Series, counts: np.ndarray) -> Iterator[np.ndarray]:
+    """The rows called Total or All, if they hold everyone else once or several times over."""
+    codes, found = distinct(values.astype(str))
+    own = np.array([_says_total(each) or spelling(each) == "all" for each in found])[codes]
+    if own.any() and not own.all():
+        times = counts[own].sum() / counts[~own].sum()
+        if np.isclose(times, max(round(times), 1), rtol=0.01):  # published counts may be rounded
+            yield own
+
+
 def refuse_totals(
     table: pd.DataFrame, columns: list[Named], counts: np.ndarray | None, amounts: list[Any]
 ) -> None:
     """A row of totals would be audited as if it were people."""
     suspects, last = [], np.arange(len(table)) == len(table) - 1
+    lacks_a_group = [len(table) > 0 and found.codes[-1] < 0 for found in columns]
     for i, cell in enumerate(table.iloc[-1] if len(table) else []):
         if _says_total(cell) and ((table.iloc[:, i] == cell).sum() == 1):
-            suspects.append(last)
-    for codes, labels, *_ in columns:  # a group called Total, with one row or half the people
-        for code, label in enumerate(labels.tolist()):
-            if _says_total(label) or spelling(label) == "all":
-                own = codes == code
-                is_half = counts is not None and 2 * counts[own].sum() == counts.sum()
-                suspects += [own] * bool(is_half or (own.sum() == 1 and _says_total(label)))
-    if len(table) > 4 and columns and all(found.codes[-1] < 0 for found in columns):
+            # A person with a known group may well be rated "Average".
+            suspects += [last] if any(lacks_a_group) or "total" in spelling(cell) else []
+    for codes, labels, *_ in columns:  # a group called Total, with one row
+        called_total = (codes == code for code, label in enumerate(labels) if _says_total(label))
+        suspects += [own for own in called_total if own.sum() == 1]
+    if counts is not None:
+        for _, values in table.select_dtypes(exclude="number").items():
+            suspects += _counted_again(values, counts)
+    if len(table) > 4 and columns and all(lacks_a_group):
         for values in (values for values in [counts, *amounts] if values is not None):
             if values[-1] > values[:-1].max() and np.isclose(values[:-1].sum(), values[-1], 1e-3):
                 suspects.append(last)  # it has no name, but adds up the rest

@@ -1,6 +1,7 @@
 """Chapter 9, run on files as people really save them."""
 
 import csv
+import gzip
 import io
 import re
 import subprocess
@@ -47,6 +48,7 @@ EXPECTED = {
     "region": ["North", "None", "01", "1"],
     "sex": ["F", "M", "M", "F"],
 }
+RATINGS = ["rating", "Good", "Poor", "Good", "Average"]
 NOTES = ['said "no", twice; then\tleft', "two\nlines", "O'Neil", ""]
 
 
@@ -147,6 +149,8 @@ def test_each_separator_reads_whole_or_names_the_line(tmp_path, separator, quoti
         (xlsx(Old=CELLS_OF_A_SHEET[:2], New=CELLS_OF_A_SHEET), {"SHEET": "New"}),
         (ods(CELLS_OF_A_SHEET), {}),
         (pd.DataFrame(EXPECTED).set_index("region").to_parquet(), {}),
+        (pd.DataFrame(EXPECTED).set_index("region", drop=False).to_parquet(), {}),
+        ("".join(f"{a},{b}\n" for a, b in zip(RATINGS, CLEAN.split(), strict=True)), {}),
     ],
     ids=short,
 )
@@ -174,6 +178,7 @@ def test_a_saved_file_reads_as_the_clean_one(tmp_path, content, settings):
         (xlsx(Old=CELLS_OF_A_SHEET, New=CELLS_OF_A_SHEET), "'Old', 'New' all fit.*SHEET"),
         (xlsx(Loans=[*CELLS_OF_A_SHEET, [1, "soon", "North", "F"]]), "'soon' in row 6"),
         (b"PK\x03\x04 and no more", "cannot be read"),
+        (gzip.compress(CLEAN.encode(), mtime=0), "is compressed"),
         (CLEAN.splitlines()[0], "no rows"),
         (CLEAN.replace("0.5", "50%"), "percentage on line 4"),
         (CLEAN.replace("0.5", "50"), "50 on line 4. Divide percentages"),
@@ -212,6 +217,7 @@ def test_or_the_message_names_the_line_or_the_setting(tmp_path, content, cause):
         ("WITHIN", "dept", "no column 'dept'.*WITHIN"),
         ("SAVE_AS", "audit.pdf", "^SAVE_AS"),
         ("TITLE_LINES", -1, "^TITLE_LINES"),
+        ("ENCODING", "no such", "unknown encoding.*ENCODING"),
     ],
 )
 def test_a_bad_setting_is_refused_by_name(tmp_path, name, value, cause):
@@ -323,6 +329,47 @@ def test_the_cell_sets_the_reference_strata_and_counts(tmp_path):
     settings = {"GROUPS": "sex", "DECISION": "hired", "COUNTS": "n", "WITHIN": "dept"}
     report = read(tmp_path, text, REFERENCE={"sex": "f"}, **ABSENT | settings)["report"]
     assert report.tables["rates"]["within_gap"].iloc[1] == pytest.approx(0.15)
+
+
+COUNTED = ABSENT | {"GROUPS": "sex", "DECISION": "hired", "COUNTS": "n"}
+CELLS_OF_A_TABLE = pd.MultiIndex.from_product(
+    [[2024], ["sales", "design"], ["F", "M"], [0, 1]], names=["year", "dept", "sex", "hired"]
+)
+PUBLISHED = pd.Series([280, 420, 60, 240, 270, 30, 490, 210], CELLS_OF_A_TABLE, name="n")
+
+
+def test_cells_that_are_merged_down_a_column_are_true_of_every_row(tmp_path):
+    PUBLISHED.to_excel(file := io.BytesIO(), startrow=2, startcol=1, merge_cells=True)
+    report = read(tmp_path, file.getvalue(), WITHIN="dept", **COUNTED)["report"]
+    rates = report.tables["rates"]
+    assert rates["n"].tolist() == [1000, 1000]
+    assert rates["within_gap"].abs().max() == pytest.approx(0.2)
+
+
+@pytest.mark.parametrize("names", [["Total"], ["All"], ["Subtotal", "Grand total"]])
+@pytest.mark.parametrize("rounding", [0, 1])
+def test_totals_over_a_column_that_is_not_audited_are_not_people(tmp_path, names, rounding):
+    parts = PUBLISHED.reset_index()
+    totals = parts.groupby(["year", "sex", "hired"], as_index=False)["n"].sum()
+    rows = pd.concat([parts, *(totals.assign(dept=name, n=totals.n + rounding) for name in names)])
+    with pytest.raises(ValueError, match="row of totals on line 10"):
+        read(tmp_path, rows.to_csv(index=False), **COUNTED)
+
+
+@pytest.mark.parametrize("depts", [{"sales": "All", "design": "All"}, {"sales": "All"}])
+def test_a_value_called_all_that_does_not_add_up_the_rest_is_an_ordinary_one(tmp_path, depts):
+    rows = PUBLISHED.mul([2] * 4 + [3] * 4).reset_index().replace({"dept": depts})
+    report = read(tmp_path, rows.to_csv(index=False), **COUNTED)["report"]
+    assert report.tables["rates"]["n"].sum() == 5000
+
+
+def test_a_code_is_the_same_with_a_decimal_point_and_a_broken_formula_is_no_group(tmp_path):
+    text = "g,hired\n1.0,Y\n1,N\n2.0,Y\n2.0,Y\n2.5,N\n9.0,N\n"
+    settings = ABSENT | {"GROUPS": "g", "DECISION": "hired", "REFERENCE": {"g": 2}}
+    for rows, unknown in (text, [9]), (text.replace("9.0", "#REF!"), None):
+        rates = read(tmp_path, rows, UNKNOWN=unknown, **settings)["report"].tables["rates"]
+        assert rates[["n", "rate"]].to_numpy().tolist() == [[2, 0.5], [2, 1], [1, 0]]
+        assert set(rates["reference"]) == {"2.0"}
 
 
 def test_the_page_is_never_saved_over_the_data_and_says_where_it_is(tmp_path, capsys):
