@@ -78,19 +78,18 @@ def _behind(by: Grouping, metric: str, voice: Voice, given: set[int], most: int)
 def _unsettled(by: Grouping, voice: Voice, with_sizes: bool) -> Iterator[str]:
     if by.unsettled:
         metric, pair, to_confirm, to_clear = by.unsettled
-        aims = {
-            "to confirm a gap this wide": to_confirm,
-            "to show that they are nearly equal": to_clear,
-        }
-        (aim, n), *second = [(aim, about(n)) for aim, n in aims.items() if n]
-        needs = f"{n} {voice.units} in each group {aim}"
-        needs += "".join(f", or {n} in each {aim}" for aim, n in second)
+        needs, each = "", f"{voice.units} in each group"
+        if with_sizes and to_confirm:
+            needs += f" If it is real, about {about(to_confirm)} {each} would confirm it."
+        if with_sizes and to_clear:
+            needs += f" If the rates are {'really equal' if to_confirm else 'really this close'},"
+            needs += f" about {about(to_clear)} {each} would rule out a gap that matters."
         is_widest = len(by.labels) > 2 and not len(by.rates[metric].standings.behind)
         which = "That is the widest gap, and it" if is_widest else "That gap"
         yield (
             f"For people with {voice.group(by, pair.group)}: {voice.beside(by, metric, pair)}. "
-            f"{which} could be chance."
-        ) + f" It would take about {needs}." * with_sizes
+            f"{which} may be real, or may be chance.{needs}"
+        )
 
 
 def _largest(by: Grouping, metric: str, voice: Voice) -> Iterator[str]:
@@ -134,14 +133,14 @@ def _cleared_and_not(by: Grouping, voice: Voice, is_told: bool) -> Iterator[str]
             f"{whom}it would take more {voice.units} to confirm or rule out a gap {rates}"
         )
     for whom, rates in clauses({m: r.standings.unmeasured for m, r in by.rates.items()}, "for"):
-        yield sentence(f"{whom}the table cannot show if there is a gap {rates}")
+        yield sentence(f"{whom}the data cannot show if there is a gap {rates}")
 
 
 def _spellings(by: Grouping, named: Named, voice: Voice) -> Iterator[str]:
     if named.unknown and by.unknown:
         kinds = some(f'"{each}"' if each != "" else "blank" for each in named.unknown)
         n = sum(named.unknown.values())
-        yield f"For {n:,} {voice.units} the value is unknown ({kinds}), so they are in no group."
+        yield f"For {voice.count(n)} the value is unknown ({kinds}), so they are in no group."
         if by.unknown.n and "selection_rate" in by.rates:
             yield f"Of them, {percent(by.unknown.estimate)} are {voice.yes}."
     if named.merged:

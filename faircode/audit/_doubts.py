@@ -3,16 +3,14 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 
-from faircode import _checks
 from faircode.audit import _findings
-from faircode.audit._findings import Doubt
+from faircode.audit._findings import Doubt, Grouping
 from faircode.audit._people import People
 from faircode.audit._settings import Settings
 from faircode.metrics import _intervals
 from faircode.metrics._tally import Decisions
-from faircode.metrics._verdicts import Comparison, Tolerances, Verdict, level_for_each
+from faircode.metrics._verdicts import Tolerances, Verdict, level_for_each
 
 
 def about_the_table(people: People, settings: Settings, everyone: Decisions) -> Iterator[Doubt]:
@@ -31,15 +29,16 @@ def about_the_table(people: People, settings: Settings, everyone: Decisions) -> 
 
 
 def about_the_unknown(
-    column: str, kind: np.ndarray, people: People, metrics: list[str], settings: Settings
+    by: Grouping, tally: Decisions, confidence: float, tolerances: Tolerances
 ) -> Iterator[Doubt]:
-    """The first rate, if any, in which those whose group is unknown have a gap with the rest."""
-    is_known = (people.groups[column].codes >= 0).astype(int)
-    tally = Decisions(kind, _checks.Groups(is_known, pd.Index([False, True])), people.rows)
-    level = level_for_each(settings.confidence, len(metrics))
-    for metric in metrics:
-        rates = tally.of(metric, level, _intervals.exact).compare(np.array([0]), np.array([1]))
-        tolerances = Tolerances(settings.tolerance, settings.ratio_tolerance)
-        if tolerances.verdicts(rates.gaps) == Verdict.GAP:
-            yield _findings.UnknownsDiffer(column, metric, Comparison.at(rates, 0))
-            return
+    """The first gap, if any, between the unknown (group 0 of ``tally``) and everyone else."""
+    level, pair = level_for_each(confidence, len(by.rates)), (np.array([0]), np.array([1]))
+    for within in [[], by.within.columns] if by.within else [[]]:
+        for metric in by.rates:
+            if within:
+                rates = tally.compared(metric, level, _intervals.exact, *pair)
+            else:
+                rates = tally.of(metric, level, _intervals.exact).compare(*pair)
+            if tolerances.verdicts(rates.gaps) == Verdict.GAP:
+                yield _findings.UnknownsDiffer(by.name, metric, rates.at(0), within)
+                return

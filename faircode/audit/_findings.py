@@ -62,7 +62,8 @@ class Uneven(NamedTuple):
 class Within(NamedTuple):
     columns: list[str]
     rates: dict[str, RateFindings]
-    unmatched: int  # people whose stratum is unknown, or holds no other group
+    unmatched: int  # people whose stratum holds no other group
+    unknown: int  # people whose stratum is not known
     uneven: Uneven | None
     can_test_evenness: bool
 
@@ -114,6 +115,7 @@ class UnknownsDiffer(NamedTuple):
     column: str
     metric: str
     rates: Comparison
+    within: list[str]  # the columns of strata, if it shows only inside them
 
 
 class UnspentBudget(NamedTuple):
@@ -194,24 +196,24 @@ class Findings:
     wanting: list[str] = field(default_factory=list)  # those of them that could hide a gap
 
     def skip(self, check: str, reason: str, *, could_hide_a_gap: bool = False) -> None:
+        if could_hide_a_gap and check not in self.wanting:
+            self.wanting.append(check)
         self.not_done[check] = reason
-        self.wanting += [check] * could_hide_a_gap
 
     @property
     def overall(self) -> Overall:
         raw = [grouping.rates for grouping in self.groupings]
         within = [grouping.within for grouping in self.groupings if grouping.within]
         every = raw + [each.rates for each in within]
+        ranked = [rate.standings for rates in every for rate in rates.values()]
         holds = {
             Overall.WORSE_OFF: any(map(first_gap, raw)),
             Overall.WORSE_OFF_WITHIN: any(map(first_gap, every)),
             Overall.RIGHT_LESS_OFTEN: any(first_gap(rates, of_people=False) for rates in every),
             Overall.UNEVEN: any(each.uneven and each.uneven.matters for each in within),
             Overall.IN_DOUBT: self.doubts,
-            Overall.TOO_FEW: not all(
-                r.standings.is_clear for rates in every for r in rates.values()
-            ),
-            Overall.PARTLY_CHECKED: self.wanting,
+            Overall.TOO_FEW: any(len(each.unsure) for each in ranked),
+            Overall.PARTLY_CHECKED: self.wanting or not all(each.is_clear for each in ranked),
             Overall.ONLY_AT_THE_MEDIAN: not self.is_decision,
             Overall.MISCALIBRATED: any(each.is_confirmed for each in self.calibration),
         }

@@ -29,23 +29,25 @@ def within_points(by: Grouping, voice: Voice) -> Iterator[str]:
     for metric, found in within.rates.items():
         for pair in _pairs_to_tell(by, metric, found)[:FEW]:
             raw = by.rates[metric].pair(pair.group, pair.other)
-            text = f"Among people with the same {same}, {_change(raw, pair)}"
-            text += f" in {voice.topic(metric)}" * (metric != "selection_rate")
-            text += f" for {voice.group(by, pair.group)}."
+            who = f"{voice.group(by, pair.group)} and {voice.group(by, pair.other)}"
+            text = f"Among people with the same {same}, {_change(raw, pair)} between {who}"
+            text += "." if metric == "selection_rate" else f", in {voice.topic(metric)}."
             if pair.verdict != Verdict.NOT_MEASURABLE:
                 own, other = (percent(rate.estimate) for rate in raw.rates[:2])
-                text += f" The actual rates are {own} and {other}. If both groups had the same mix "
-                text += f"of {same}, we estimate that {voice.beside(by, metric, pair, would=True)}."
+                text += f" If both groups had the same mix of {same}, we estimate that "
+                text += f"{voice.beside(by, metric, pair, would=True)}. With the mix that they "
+                text += f"really have, the rates are {own} and {other}."
             yield text
     notes = []
     if uneven := within.uneven:
-        low, high = (
-            f"{_apart(gap)} for {having(within.columns, at)}" for at, gap in uneven.extremes
+        names = [voice.group(by, group) for group in (uneven.group, uneven.other)]
+        ends = (
+            f"Where {having(within.columns, at)}, the rate is {_apart(gap, *names)}."
+            for at, gap in uneven.extremes
         )
         yield (
             f"The gap in {voice.topic(uneven.metric)} differs by {same}, by more than chance. "
-            f"Compared with {voice.group(by, uneven.other)}, the rate for "
-            f"{voice.group(by, uneven.group)} runs from {low} to {high}."
+            f"{' '.join(ends)}"
         )
     elif within.can_test_evenness:
         notes.append(f"There is no clear sign that the gap varies with {same}.")
@@ -55,7 +57,12 @@ def within_points(by: Grouping, voice: Voice) -> Iterator[str]:
         )
     if within.unmatched:
         notes.append(
-            f"For {within.unmatched:,} {voice.units} there was nobody like them to compare with."
+            f"For {voice.count(within.unmatched)} there was nobody like them to compare with."
+        )
+    if within.unknown:
+        notes.append(
+            f"This comparison leaves out {voice.count(within.unknown)} whose"
+            f" {some(within.columns, 'or', most=9)} is unknown."
         )
     if first_gap(by.rates):
         notes.append(
@@ -72,7 +79,13 @@ def turns(by: Grouping, metric: str, pair: Pair) -> Iterator[str]:
         rates, same = by.within.rates[metric], some(by.within.columns)
         inside = rates.pair(pair.group, pair.other)
         if inside.verdict == Verdict.CLEARED:
-            found[same] = f"is small on average. Ask why the groups differ in {same}"
+            varies = (
+                by.within.uneven and by.within.uneven.matters and by.within.uneven.metric == metric
+            )
+            found[same] = (
+                f"is small on average{f', though not in every {same}' if varies else ''}. Ask why "
+                f"{same} is linked to {by.name}"
+            )
         elif inside.verdict == Verdict.GAP and not rates.is_behind(inside):
             found[same] = "reverses"
     for same, turn in found.items():
@@ -99,14 +112,15 @@ def _change(raw: Pair, within: Pair) -> str:
         return {
             Verdict.CLEARED: "there is on average no gap that matters",
             Verdict.INCONCLUSIVE: "a gap is neither confirmed nor ruled out",
-        }.get(within.verdict, "nobody can be compared")
+        }.get(within.verdict, "no comparison is possible")
     if raw.verdict != Verdict.GAP:
         return "there is a gap that the totals hide"
     before, after = (pair.rates.gaps.difference.estimate for pair in (raw, within))
     return "the gap remains" if before * after > 0 else "the gap reverses"
 
 
-def _apart(gap: Any) -> str:
-    return (
-        "no different" if abs(gap) < 1e-12 else f"{points(gap)} {'lower' if gap < 0 else 'higher'}"
-    )
+def _apart(gap: Any, group: str, other: str) -> str:
+    if abs(gap) < 1e-12:
+        return f"the same for {group} and {other}"
+    higher, lower = (group, other) if gap > 0 else (other, group)
+    return f"{points(gap)} higher for {higher} than for {lower}"

@@ -31,8 +31,8 @@ _PLAIN = {
     ),
     Overall.TOO_FEW: (
         (
-            "The result is inconclusive: no gap is confirmed, but some groups are too small to rule"
-            " one out"
+            "The result is inconclusive: in some groups, too few people can be compared to tell"
+            " whether there is a gap"
         ),
         f"add more records, such as those of earlier years. {_NOT_YET}",
     ),
@@ -53,7 +53,7 @@ _PLAIN = {
     ),
     Overall.CLEAR: (
         "The checks that could be made found no gap that matters",
-        "repeat the audit on new rows from time to time",
+        "repeat the audit on new records, for example once a year",
     ),
 }
 
@@ -67,11 +67,16 @@ def opening(found: Findings, people: People, voice: Voice) -> Opening:
     doubts = [f"Check first: {_doubt(doubt, voice)}." for doubt in found.doubts]
     verdict, step = _PLAIN.get(found.overall) or (_who(found, voice), _FIND_OUT)
     if "selection_rate" not in found.metrics:
-        verdict += f". The table cannot show who is {voice.yes} more often"
+        verdict += f". The data cannot show who is {voice.yes} more often"
         step = f"get the records of those who are not {voice.yes}. Also {step}"
     if doubts and found.overall not in _PLAIN:
         step = f'look into the "Check first" note. Then {step}'
     columns = [by for by in found.groupings if not by.is_crossing]
+    if found.overall == Overall.CLEAR:
+        mistakes = " and how often that decision is wrong" if len(found.metrics) > 1 else ""
+        verdict += (
+            f". They cover only who is {voice.yes}{mistakes}, by {some(by.name for by in columns)}"
+        )
     has_a_gap = found.overall.verdict == Verdict.GAP
     sentences = [*doubts, f"{verdict}.", _scene(found, people, voice)]
     sentences += [about_a_column(by, people.groups[by.name], voice) for by in columns]
@@ -124,9 +129,7 @@ def _scene(found: Findings, people: People, voice: Voice) -> str:
     share = np.average(people.yes, weights=people.rows.mass)
     text = f"Of {people.count():,} {voice.units}, {percent(share)} are {voice.yes} ({people.rule})"
     if "selection_rate" not in found.metrics:
-        text = (
-            f"The table lists only {voice.units} who are {voice.yes} ({people.count():,} of them)"
-        )
+        text = f"All {people.count():,} {voice.units} in the data are {voice.yes}"
     text += f", which counts as a {'benefit' if voice.is_benefit else 'harm'}."
     if {"ppv", "npv"} & {*found.metrics}:
         text += f" Being {voice.yes} counts as the correct decision if {voice.positive}."
@@ -150,11 +153,13 @@ def _calibration(errors: list[ScoreError], voice: Voice) -> Iterator[str]:
 
 def _doubt(doubt: Doubt, voice: Voice) -> str:
     match doubt:
-        case _findings.UnknownsDiffer(column, metric, rates):
+        case _findings.UnknownsDiffer(column, metric, rates, within):
+            figures = voice.figures(metric, rates, "others", would=bool(within))
+            if within:
+                figures = f"with the same mix of {some(within)}, we estimate that {figures}"
             return (
-                f'people with no known value for "{column}" fare differently: '
-                f"{voice.figures(metric, rates, 'with one')}. If most of them belong to one group, "
-                "that group's rate is misleading"
+                f'people with no known value for "{column}" fare differently: {figures}. If most'
+                " of them belong to one group, that group's rate would change"
             )
         case _findings.UnspentBudget(budget, spent):
             return (
@@ -165,7 +170,7 @@ def _doubt(doubt: Doubt, voice: Voice) -> str:
             return f"the combinations of {some(columns, most=9)} could not be compared"
         case _findings.OddScore(value, n):
             return (
-                f"{voice.score} is {value:g} for {n:,} {voice.units}, far outside all its other "
+                f"{voice.score} is {value:g} for {voice.count(n)}, far outside all its other "
                 'values. If that stands for "missing", the figures below are wrong'
             )
         case _findings.EveryScorePasses():

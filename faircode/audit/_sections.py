@@ -33,7 +33,10 @@ _READING = [
         " the tolerances, even allowing for chance."
     ),
     "Inconclusive: the rows fit no gap, and also one that matters. It is not evidence of fairness.",
-    "Not measurable: the group has no usable rows of the kind that this rate counts.",
+    (
+        "Not measurable: the group has no usable rows of the kind that this rate counts, or no"
+        " other group has any."
+    ),
     (
         "Reference: the group that gaps and ratios are shown against. It changes no finding. Unless"
         " one was named, it is the group with the best rate, allowing for chance."
@@ -53,9 +56,10 @@ def first_sheet(found: Findings, settings: Settings, voice: Voice) -> tuple[_fig
     by, metric, is_within = [*leading_gaps(found), (found.groupings[0], found.metrics[0], False)][0]
     small_print = (
         f"A gap is confirmed when chance is unlikely to explain it ({100 * settings.confidence:g}% "
-        "confidence). We say that there is no gap that matters only when we are confident that it "
-        f"is under {100 * settings.tolerance:g} percentage points, and that the lower rate is at "
-        f"least {100 * settings.ratio_tolerance:g}% of the higher. {_LIMITS[0]}"
+        'confidence) and it could be large enough to matter. The words "no gap that matters" mean '
+        f"that we are confident that a gap is under {100 * settings.tolerance:g} percentage "
+        f"points, and that the lower rate is at least {100 * settings.ratio_tolerance:g}% of the "
+        f"higher. {_LIMITS[0]}"
     )
     if by.within and is_within:
         return _adjusted_bars(by, by.within, metric, voice), small_print
@@ -146,7 +150,10 @@ def _chosen(by: Grouping, metric: str, most: int) -> tuple[np.ndarray, str]:
 
 
 def _share_who(metric: str, voice: Voice) -> str:
-    name = {"fpr": "False positives. ", "fnr": "False negatives. "}.get(metric, "")
+    names = {"fpr": "False positives. ", "fnr": "False negatives. "}
+    name = (names | dict.fromkeys(OF_THE_DECIDER, "How often the decision proves correct. ")).get(
+        metric, ""
+    )
     return name + sentence(f"{voice.among(metric)}the share who {voice.counted(metric).hits}")
 
 

@@ -110,8 +110,9 @@ class Study:
         if strata:
             self._compare_within(by, tally, _within.Strata(tally, parts, members), list(strata))
         if named.unknown:
+            is_known = _checks.Groups((named.codes >= 0).astype(int), pd.Index([False, True]))
             self.found.doubts += _doubts.about_the_unknown(
-                column, self.kind, people, self.found.metrics, self.settings
+                by, Decisions(self.kind, is_known, rows), self.settings.confidence, self.tolerances
             )
         return by
 
@@ -142,8 +143,18 @@ class Study:
                         alone[own], decisions, members[:, ::step], other
                     )
 
-    def _withheld(self, tally: Decisions, metric: str) -> np.ndarray:
-        return _knowable.follow_up(tally)[0] & (metric in ("fpr", "fnr"))
+    def _withheld(self, by: Grouping, tally: Decisions, metric: str) -> np.ndarray:
+        """The groups in which a rate would be wrong. The findings get the reason."""
+        causes = _knowable.withheld(tally, self.people.outcome, metric)
+        if reasons := [
+            f"For {_checks.listed(by.labels[groups])}, {cause}, so these rates would be wrong."
+            for cause, groups in causes.items()
+            if groups.any()
+        ]:
+            rates = "Outcomes" if metric in OF_THE_DECIDER else _knowable.MISTAKES
+            check = f"{rates} for some groups, by {by.name}"
+            self.found.skip(check, " ".join(reasons), could_hide_a_gap=not by.is_crossing)
+        return np.any([np.zeros(len(by.labels), bool), *causes.values()], axis=0)
 
     def _judged(
         self, metric: str, rate: Rate, compare: Compare, level: float, independent: bool
@@ -168,9 +179,8 @@ class Study:
         eligible = (shares >= min(settings.min_share, shares.max())) & (n > 0)
         tables = {}
         for metric in metrics:
-            withheld = self._withheld(tally, metric)
             rate, clusters = tally.of(metric, level, _intervals.exact)
-            rate = rate.without(withheld)
+            rate = rate.without(self._withheld(by, tally, metric))
             rates = GroupRates(rate, clusters)
             by.rates[metric] = judged = self._judged(
                 metric, rate, rates.compare, level, not clusters
@@ -182,13 +192,6 @@ class Study:
             if metric == "selection_rate":
                 terms = np.flatnonzero(eligible), self.tolerances, judged.lean > 0
                 by.tables["impact_ratios"] = impact_table(tally, unknown, rates, *terms)
-            if withheld.any():
-                self.found.skip(
-                    f"{_knowable.MISTAKES} for some groups, by {by.name}",
-                    f"For {_checks.listed(by.labels[withheld])}, outcomes are known more often "
-                    "after one answer than after the other, so these rates would be wrong.",
-                    could_hide_a_gap=not by.is_crossing,
-                )
         by.tables["rates"] = _tables.stacked(tables, "metric")
         by.unsettled = next(_unsettled(by), None)
         self.found.groupings.append(by)
@@ -199,14 +202,14 @@ class Study:
         """The same pairs within strata, as a family of their own."""
         rates, tables, tests = {}, {}, list[tuple[float, Any]]()
         for metric, raw in by.rates.items():
-            withheld = self._withheld(tally, metric)
+            withheld = np.isnan(by.levels[metric].estimate)
             compare = _within.every_pair(tally, metric, raw.level, withheld)
             rates[metric] = self._judged(metric, by.levels[metric], compare, raw.level, False)
             cells = strata.rates(metric, self.settings.confidence, withheld)
             tables[metric] = strata.table(cells, by.shown_against[metric])
             tests += strata.unevenness(metric, cells, self.tolerances)
         uneven = next((found for p_value, found in tests if p_value < 1 - raw.level), None)
-        by.within = Within(columns, rates, strata.unmatched, uneven, bool(tests))
+        by.within = Within(columns, rates, strata.unmatched, strata.unknown, uneven, bool(tests))
         by.tables["within"] = _tables.stacked(tables, "metric")
         by.tables["rates"] = by.tables["rates"].assign(**_tables.within_columns(by, by.within))
 

@@ -52,6 +52,13 @@ class Voice:
             "npv": (f"the outcomes of those {no}", f"who are {no}", (self.negative, self.positive)),
         }
 
+    def count(self, n: int) -> str:
+        return (
+            f"{n:,} {self.units}"
+            if n != 1
+            else f"1 {'person' if self.units == 'people' else 'record'}"
+        )
+
     def topic(self, metric: str) -> str:
         return self._rates[metric][0]
 
@@ -74,10 +81,11 @@ class Voice:
             return f"less often {self.counted(metric).hits} when they are {answer}"
         if metric == "selection_rate":
             return f"are {self.yes} {'less' if lean > 0 else 'more'} often"
-        state = self._rates[metric][2][0]
-        if lean > 0:
-            return f"benefit less often from being {state} by mistake"
-        return f"are wrongly {state} more often"
+        return (
+            "are helped by a mistake less often"
+            if lean > 0
+            else "are harmed by a mistake more often"
+        )
 
     def figures(self, metric: str, rates: Comparison, other: str = "", would: bool = False) -> str:
         counted = self.counted(metric, would)

@@ -46,7 +46,8 @@ class Strata:
         self.cells = Decisions(tally.kind, cells, tally.rows)
         people = self.cells.sums[-1].sum(axis=0)
         shared = np.bincount(self.stratum, people > 0)[self.stratum] > 1
-        self.unmatched = int(tally.sums[-1].sum() - people[shared].sum())
+        self.unmatched = int(people[~shared].sum())
+        self.unknown = int(tally.sums[-1].sum() - people.sum())
 
     def rates(self, metric: str, confidence: float, withheld: np.ndarray) -> Rate:
         return self.cells.of(metric, confidence, _intervals.wilson).rate.without(

@@ -19,7 +19,7 @@ class Standings(NamedTuple):
     behind: np.ndarray  # has a gap with a group that is better off. The furthest behind is first
     cleared: np.ndarray  # two or more, or none: no gap that matters between any two of these
     unsure: np.ndarray  # has no verdict against some group that is not behind
-    unmeasured: np.ndarray  # has nobody in the rate's denominator
+    unmeasured: np.ndarray  # has no rate, or is the only group that has one
     ahead: np.ndarray  # the one group that is left, if it is alone in not being behind
     rival: np.ndarray  # for each group in ``behind``, the one that is most surely ahead of it
 
@@ -51,6 +51,7 @@ def standings(
 ) -> Standings:
     """``lean`` is 1 if a high rate is good for a group, and -1 if a low one is."""
     measured = np.flatnonzero(~np.isnan(rate.estimate))
+    measured = measured if len(measured) > 1 else measured[:0]
     depth, rival = np.zeros(len(rate.n)), np.zeros(len(rate.n), dtype=int)
 
     def look_for_gaps(groups: np.ndarray, rivals: np.ndarray) -> Iterator[int]:
@@ -80,7 +81,7 @@ def standings(
     nobody = np.array([], dtype=int)
     ahead = rest if len(rest) == 1 and len(behind) else nobody
     unsure = rest[~np.isin(rest, [*cleared, *ahead])]
-    unmeasured = np.flatnonzero(np.isnan(rate.estimate))
+    unmeasured = np.setdiff1d(np.arange(len(rate.n)), measured)
     return Standings(behind, np.sort(cleared), unsure, unmeasured, ahead, rival[behind])
 
 

@@ -234,6 +234,56 @@ def test_rates_that_cannot_be_known_are_withheld(seed, filler, yes_is):
     assert "Not checked: false positives and negatives" in str(report.summary)
 
 
+def confusion(**groups):
+    """From each group's true positives, false positives, false negatives and true negatives."""
+    kinds = [(1, 1), (1, 0), (0, 1), (0, 0)]
+    rows = [(g, *kind, n) for g in groups for kind, n in zip(kinds, groups[g], strict=True)]
+    table = pd.DataFrame(rows, columns=["g", "yes", "y", "n"])
+    settings = {"groups": "g", "decision": "yes", "outcome": "y", "counts": "n"}
+    return fc.audit_report(table, yes_is="benefit", **settings)
+
+
+SEEN, NOES_FILLED, YESES_FILLED = (
+    (4000, 1000, 1000, 4000),
+    (4000, 1000, 0, 5000),
+    (0, 5000, 1000, 4000),
+)
+
+
+@pytest.mark.parametrize(
+    ("filled", "unknowable"), [(NOES_FILLED, {"fnr", "fpr"}), (YESES_FILLED, {"fnr", "fpr", "ppv"})]
+)
+@pytest.mark.parametrize("others", ["A", "AC"])
+def test_outcomes_that_were_filled_in_for_one_group_are_withheld_there(filled, unknowable, others):
+    report = confusion(B=filled, **dict.fromkeys(others, SEEN))
+    rates = report.tables["rates"].loc["g", "rate"]
+    assert set(rates.index[rates.isna()]) == {(metric, "B") for metric in unknowable}
+    assert report.summary[0].startswith("The result is incomplete")
+    assert "For 'B', one answer is followed by the same outcome" in " ".join(report.summary)
+    assert "more people" not in line_about(report)  # they would not help
+
+
+@pytest.mark.parametrize("stray", [{"A": (4000, 1000, 2, 4998)}, {"Unknown": (0, 0, 1, 0)}])
+def test_a_stray_outcome_among_those_filled_in_changes_nothing(stray):
+    report = confusion(**{"A": NOES_FILLED, "B": NOES_FILLED} | stray)
+    assert report.tables["rates"].index.unique("metric").tolist() == ["selection_rate", "ppv"]
+    assert report.verdict == UNSURE
+
+
+@pytest.mark.parametrize("real", [(40, 10, 0, 50), (4000, 1000, 20, 4980), (60, 40, 3, 90_000)])
+def test_few_mistakes_in_a_small_group_or_a_good_model_are_not_taken_for_filling_in(real):
+    rate = confusion(A=SEEN, B=real).tables["rates"].loc[("g", "fnr", "B"), "rate"]
+    assert rate == pytest.approx(real[2] / (real[0] + real[2]))
+
+
+def test_an_all_clear_says_what_it_covers():
+    assert (
+        confusion(A=SEEN, B=SEEN)
+        .summary[0]
+        .endswith("They cover only who is given a yes and how often that decision is wrong, by g.")
+    )
+
+
 def test_if_everyone_got_a_yes_the_outcomes_are_still_compared():
     table = {"g": list("aabb"), "yes": [1] * 4, "found": [1, 0] * 2, "n": [300, 700, 100, 900]}
     settings = {"groups": "g", "decision": "yes", "counts": "n", "yes_is": "harm"}

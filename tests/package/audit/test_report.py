@@ -87,8 +87,8 @@ def test_who_is_worse_off_depends_on_what_a_yes_is(yes_is, worse, reference):
     ("groups", "verdict"),
     [
         ({"a": (5000, 10_000), "b": (4990, 10_000)}, "found no gap that matters"),
-        ({"a": (10, 20), "b": (6, 20)}, "too small"),
-        ({"a": (5000, 10_000), "b": (4990, 10_000), "c": (1, 3)}, "too small"),
+        ({"a": (10, 20), "b": (6, 20)}, "too few people"),
+        ({"a": (5000, 10_000), "b": (4990, 10_000), "c": (1, 3)}, "too few people"),
         ({"a": (600, 10_000), "b": (300, 10_000)}, "region = b"),
         ({"a": (25_000, 50_000), "b": (10_800, 20_000), "c": (9200, 20_000)}, "region = c"),
         ({"a": (3000, 5000), "b": (2000, 5000), "lucky": (3, 3)}, "region = b"),
@@ -312,7 +312,7 @@ def test_a_rare_mistake_that_is_three_times_as_common_is_a_gap():
     rows = [key for key, n in counts.items() for _ in range(n)]
     table = pd.DataFrame(rows, columns=["region", "flag", "fraud"])
     report = audit(table, decision="flag", outcome="fraud", yes_is="harm")
-    assert "region = b are wrongly given a yes more often" in report.summary[2]
+    assert "region = b are harmed by a mistake more often" in report.summary[2]
 
 
 def test_unknowns_who_fare_worse_and_an_unspent_budget_open_the_report():

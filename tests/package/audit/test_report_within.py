@@ -36,7 +36,8 @@ def test_berkeleys_gap_is_not_there_within_departments_and_is_not_cleared():
     row = report.tables["rates"].loc[("sex", "selection_rate", "F")]
     assert row[["gap", "within_gap"]].tolist() == pytest.approx([-0.1416, 0.0184], abs=1e-4)
     assert report.verdict == "gap" and "4,526 people" in report.summary[1]
-    assert "20.3 points higher for dept = A" in report.summary[2]
+    assert "dept = A, the rate is 20.3 points higher for sex = F than for" in report.summary[2]
+    assert "small on average, though not in every dept" in report.summary[0]
     gaps = report.tables["within"].loc[("sex", "selection_rate"), "gap"].xs("F", level="group")
     assert gaps.to_dict() == pytest.approx(
         {d: f / m - k / n for d, ((k, n), (f, m)) in BERKELEY.items()}
@@ -62,9 +63,26 @@ def test_gaps_that_cancel_between_strata_are_no_all_clear():
 
 def test_people_with_nobody_like_them_are_counted():
     report = audit(BERKELEY | {"G": [(5, 30), (0, 0)], None: [(5, 10), (5, 12)]})
-    assert "For 52 people there was nobody like them" in report.summary[2]
+    assert "For 30 people there was nobody like them" in report.summary[2]
+    assert "leaves out 22 people whose dept is unknown" in report.summary[2]
     nobody = audit({"A": [(5000, 10_000), (0, 0)], "B": [(0, 0), (5000, 10_000)]})
-    assert nobody.verdict == "inconclusive" and "nobody can be compared" in nobody.summary[2]
+    assert (
+        nobody.verdict == "inconclusive"
+        and "no comparison is possible between sex = F and sex = M" in nobody.summary[2]
+    )
+
+
+@pytest.mark.parametrize(("yeses", "doubted"), [(4500, True), (7200, False)])
+def test_the_unknown_are_also_compared_with_people_like_them(yeses, doubted):
+    cells = [(g, dept, k, 10_000) for g in "AB" for dept, k in [("x", 8000), ("y", 2000)]]
+    cells += [("Unknown", "x", yeses, 9000)] + [("Unknown", "y", 1800, 9000)] * (not doubted)
+    rows = [(g, dept, yes, k if yes else n - k) for g, dept, k, n in cells for yes in (0, 1)]
+    table = pd.DataFrame(rows, columns=["g", "dept", "yes", "n"])
+    settings = {"groups": "g", "decision": "yes", "counts": "n", "yes_is": "benefit"}
+    assert fc.audit_report(table, **settings).verdict == "no gap that matters"  # all are at 50%
+    report = fc.audit_report(table, within="dept", **settings)
+    assert report.verdict == ("inconclusive" if doubted else "no gap that matters")
+    assert ("50.0% of 9,000 would be given a yes, against 80.0%" in report.summary[0]) == doubted
 
 
 def says_uneven(seed, strata, size, change=0.0, **options):
