@@ -188,6 +188,8 @@ class Sheet:
         old = self._cells(row)
         if not new["total"] and any(old[column].strip() for column in ["total", *self._tasks]):
             changes.append(f"The earlier marks stand. Now {new['status']}: {new['note']}")
+            if self._record(row)[1:2] not in ([], [origin.notebook]):
+                changes.append("The notebook has changed since this row was filled in.")
         else:
             changes += self._merge(row, old, new, origin)
         self._claim(row, result["file"])

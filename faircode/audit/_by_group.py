@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from faircode._checks.spellings import Named
-from faircode.audit._findings import Grouping, first_gap
+from faircode.audit._findings import OF_THE_DECIDER, Grouping, first_gap
 from faircode.audit._like_with_like import hidden_points, within_points
 from faircode.audit._voice import FEW, Voice, sentence
 from faircode.metrics._words import about, out_of, percent, some
@@ -40,14 +40,17 @@ def about_the_crossings(crossings: list[Grouping], voice: Voice, are_the_news: b
             lines += _behind(by, metric, voice, set(), most) if len(with_gaps) < FEW else []
     if len(with_gaps) >= FEW:
         lines.append(f"There are also gaps by {some(by.name for by in with_gaps[FEW - 1 :])}.")
-    if unsettled := [by for by in crossings if by.unsettled and not with_gaps]:
+    if hidden := [by for by in crossings if by.within and by.within.has_a_gap and not with_gaps]:
+        lines += within_points(hidden[0], voice)
+        lines += [f"There are also such gaps by {by.name}." for by in hidden[1:FEW]]
+    if not lines and (unsettled := [by for by in crossings if by.unsettled]):
         lines.append(f"No further gap is confirmed, but some have too few {voice.units} to tell.")
         lines += _unsettled(unsettled[0], voice, with_sizes=True) if are_the_news else []
     if not lines:
-        is_clear = all(rate.standings.is_clear for by in crossings for rate in by.rates.values())
-        lines = ["There is no gap that matters." if is_clear else "Some rates cannot be measured."]
+        is_clear = all(rate.standings.is_clear for by in crossings for rate in by.every_rate)
+        lines = ["There is no gap that matters." if is_clear else "Not every gap can be ruled out."]
     name = some(crossings[0].columns) if len(crossings) == 1 else "those columns"
-    return "\n".join([f"By combinations of {name}:", *lines])
+    return "\n".join([f"By combinations of {name}:", *filter(None, lines)])
 
 
 def _listed(by: Grouping, groups: Any) -> str:
@@ -72,6 +75,8 @@ def _behind(by: Grouping, metric: str, voice: Voice, given: set[int], most: int)
             who = f"people in {len(others):,} more of these groups"
         more = sentence(f"{who} {voice.fate(metric, found.lean)} than some others")
         lines.append(f"{lines.pop()} {more}" if lines else more)
+    if lines and metric in OF_THE_DECIDER:
+        lines[-1] += " That alone does not show who is treated worse."
     return lines
 
 
@@ -80,10 +85,10 @@ def _unsettled(by: Grouping, voice: Voice, with_sizes: bool) -> Iterator[str]:
         metric, pair, to_confirm, to_clear = by.unsettled
         needs, each = "", f"{voice.units} in each group"
         if with_sizes and to_confirm:
-            needs += f" If it is real, about {about(to_confirm)} {each} would confirm it."
+            needs += f" If it is real, about {about(to_confirm)} {each} could confirm it."
         if with_sizes and to_clear:
             needs += f" If the rates are {'really equal' if to_confirm else 'really this close'},"
-            needs += f" about {about(to_clear)} {each} would rule out a gap that matters."
+            needs += f" about {about(to_clear)} {each} could rule out a gap that matters."
         is_widest = len(by.labels) > 2 and not len(by.rates[metric].standings.behind)
         which = "That is the widest gap, and it" if is_widest else "That gap"
         yield (
@@ -99,7 +104,7 @@ def _largest(by: Grouping, metric: str, voice: Voice) -> Iterator[str]:
     yield sentence(f"{voice.among(metric)}the share who {voice.counted(metric).hits} is {shares}")
 
 
-def too_small(by: Grouping, metric: str) -> np.ndarray:
+def _too_small(by: Grouping, metric: str) -> np.ndarray:
     """The groups in doubt, without one that is so only because the others are far smaller."""
     ranked, size = by.rates[metric].standings, by.levels[metric].size
     if len(ranked.cleared) or len(ranked.unsure) < 2:
@@ -121,7 +126,7 @@ def _cleared_and_not(by: Grouping, voice: Voice, is_told: bool) -> Iterator[str]
     totals = "taking the totals alone, " * bool(by.within or by.hidden)
     for whom, rates in clauses({m: r.standings.cleared for m, r in by.rates.items()}, "between"):
         yield sentence(f"{totals}{whom}there is no gap that matters {rates}")
-    small = {metric: too_small(by, metric) for metric in by.rates}
+    small = {metric: _too_small(by, metric) for metric in by.rates}
     if is_told and by.unsettled and {*small[by.unsettled.metric]} <= {*by.unsettled.pair[:2]}:
         del small[by.unsettled.metric]  # the widest open gap has said it all
     unsure = clauses(small, "for")

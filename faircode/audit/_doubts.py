@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from faircode.audit import _findings
+from faircode.audit import _findings, _knowable
 from faircode.audit._findings import Doubt, Grouping
 from faircode.audit._people import People
 from faircode.audit._settings import Settings
@@ -34,7 +34,7 @@ def about_the_unknown(
     """The first gap, if any, between the unknown (group 0 of ``tally``) and everyone else."""
     level, pair = level_for_each(confidence, len(by.rates)), (np.array([0]), np.array([1]))
     for within in [[], by.within.columns] if by.within else [[]]:
-        for metric in by.rates:
+        for metric in (m for m in by.rates if not _knowable.withheld(tally, m).any()):
             if within:
                 rates = tally.compared(metric, level, _intervals.exact, *pair)
             else:

@@ -52,7 +52,9 @@ def bars(caption: str, rows: list[Bar], behind: str) -> Figure:
             f'<span>{text(name)}</span><svg aria-hidden="true">{marks}</svg><span>{label}</span>'
         )
     key = f" Orange: {behind} than at least one other group." * any(row.is_behind for row in rows)
-    key += f" Outline: unclear whether this group is {behind}." * any(row.is_unsure for row in rows)
+    key += " Outline: a gap is neither confirmed nor ruled out." * any(
+        row.is_unsure for row in rows
+    )
     is_grey = (not (row.is_behind or row.is_unsure or np.isnan(row.rate.estimate)) for row in rows)
     key += f" Grey: not found to be {behind}." * any(is_grey)
     key += " Thin line: the margin of error."

@@ -67,6 +67,11 @@ class Within(NamedTuple):
     uneven: Uneven | None
     can_test_evenness: bool
 
+    @property
+    def has_a_gap(self) -> bool:
+        is_behind = any(len(found.standings.behind) for found in self.rates.values())
+        return is_behind or bool(self.uneven and self.uneven.matters)
+
 
 class Hidden(NamedTuple):
     """A group that is behind another at every value of a second column, but not in all."""
@@ -99,6 +104,10 @@ class Grouping:
     @property
     def is_crossing(self) -> bool:
         return len(self.columns) > 1
+
+    @property
+    def every_rate(self) -> list[RateFindings]:
+        return [*self.rates.values(), *(self.within.rates.values() if self.within else [])]
 
     def behind(self, metric: str, place: int, found: RateFindings | None = None) -> Pair:
         """A group that is behind, beside the reference if that will do, or else its rival."""
@@ -205,7 +214,7 @@ class Findings:
         raw = [grouping.rates for grouping in self.groupings]
         within = [grouping.within for grouping in self.groupings if grouping.within]
         every = raw + [each.rates for each in within]
-        ranked = [rate.standings for rates in every for rate in rates.values()]
+        ranked = [rate.standings for grouping in self.groupings for rate in grouping.every_rate]
         holds = {
             Overall.WORSE_OFF: any(map(first_gap, raw)),
             Overall.WORSE_OFF_WITHIN: any(map(first_gap, every)),

@@ -1,18 +1,19 @@
 """Which rates a table can give. One that would be wrong is withheld, with the reason."""
 
 import numpy as np
+import pandas as pd
 
-from faircode.audit._findings import OF_THE_DECIDER, Findings
+from faircode import _checks
+from faircode.audit._findings import Findings
 from faircode.audit._parsing import Answers, answer
+from faircode.audit._people import People
 from faircode.audit._settings import Settings
 from faircode.metrics import _intervals
-from faircode.metrics._tally import FN, FP, NO, TN, TP, YES, Decisions, share
+from faircode.metrics._tally import FN, FP, NO, TN, TP, YES, Decisions, kinds, share
 
 MISTAKES = "False positives and negatives"
-_UNEVEN = "outcomes are known more often after one answer than after the other"
-_FILLED_IN = "one answer is followed by the same outcome every time, as if it was filled in"
-_STRAY = 0.001  # the share of real outcomes that may turn up among those that were filled in
-_ENOUGH_TO_TELL = 100  # people. A smaller group may have none with an outcome by chance
+_STRAY = 0.001  # the share of real outcomes that may turn up in a table of filled-in ones
+_ENOUGH_TO_TELL = 30  # outcomes that a group should have had, for none to be more than chance
 
 
 def follow_up(tally: Decisions) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -26,29 +27,46 @@ def follow_up(tally: Decisions) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return uneven | (ratio == 0) | np.isinf(ratio), yes.estimate, no.estimate
 
 
-def filled_in(tally: Decisions, outcome: Answers, at_least: int) -> list[np.ndarray]:
-    """For each group: do its outcomes after a yes look filled in? And those after a no?
+def withheld(tally: Decisions, metric: str) -> np.ndarray:
+    """The groups in which a rate would be wrong."""
+    return follow_up(tally)[0] & (metric in ("fpr", "fnr"))
 
-    A file may hold 0 where no outcome could be seen, as for a loan that was never made. Then
-    hardly anyone with that answer has the other outcome, and hardly anyone with the other outcome
-    has that answer. There must be ``at_least`` so many people of both kinds.
+
+def _not_zero(tally: Decisions, outcome: Answers) -> tuple[np.ndarray, np.ndarray]:
+    """The people whose outcome is known and is not 0, and all whose outcome is known.
+
+    A file may hold 0 where no outcome could be seen, as for a loan that was never made. Each result
+    has a row for those who got a no, a row for those who got a yes, and a column for each group.
     """
-    tn, fp, fn, tp, _, _ = tally.sums[-1]
-    not_zero = (fp, tn) if answer(outcome.positive) == "0" else (tp, fn)
-    people = (np.minimum(answered, sum(not_zero)) for answered in (tp + fp, tn + fn))
-    return [
-        (seen <= _STRAY * n) & (n >= at_least) for seen, n in zip(not_zero, people, strict=True)
-    ]
+    negative, positive = tally.sums[-1][:2], tally.sums[-1][2:4]
+    return negative if answer(outcome.positive) == "0" else positive, negative + positive
 
 
-def withheld(tally: Decisions, outcome: Answers | None, metric: str) -> dict[str, np.ndarray]:
-    """The groups in which a rate would be wrong, by the reason."""
-    if outcome is None or metric == "selection_rate":
-        return {}
-    after_yes, after_no = filled_in(tally, outcome, _ENOUGH_TO_TELL)
-    if metric in OF_THE_DECIDER:
-        return {_FILLED_IN: after_yes if metric == "ppv" else after_no}
-    return {_UNEVEN: follow_up(tally)[0], _FILLED_IN: after_yes | after_no}
+def without_filled_in(people: People) -> tuple[People, dict[str, str]]:
+    """Blank the outcomes that were filled in for one group, so that no rate is made from them.
+
+    Also returns what was done in each column. Strata are not searched: they are often chosen
+    because they foretell the outcome, so one of them may well have none.
+    """
+    if (outcome := people.outcome) is None:
+        return people, {}
+    kind, values, notes = kinds(outcome.values, people.yes), outcome.values, {}
+    for column, named in people.groups.items():
+        groups = _checks.Groups(named.codes + 1, pd.Index(["unknown", *named.labels]))
+        seen, known = _not_zero(
+            Decisions(kind, groups, people.rows._replace(cluster=None)), outcome
+        )
+        elsewhere = (each.sum(axis=1, keepdims=True) - each for each in (seen, known))
+        expected = known * _intervals.divide(*elsewhere)
+        # None after one answer, though there are many after the other and in the other groups.
+        is_filled = (seen == 0) & (np.minimum(seen[::-1], expected) >= _ENOUGH_TO_TELL)
+        if is_filled.any():
+            values = np.where(is_filled[people.yes.astype(int), groups.codes], 2, values)
+            notes[f"Some outcomes, by {column}"] = (
+                f"For {_checks.listed(groups.labels[is_filled.any(axis=0)])}, one answer is always "
+                "followed by the same outcome, as if it was filled in. Those outcomes are not used."
+            )
+    return people._replace(outcome=outcome._replace(values=values)), notes
 
 
 def plan(everyone: Decisions, outcome: Answers | None, settings: Settings) -> Findings:
@@ -68,7 +86,8 @@ def plan(everyone: Decisions, outcome: Answers | None, settings: Settings) -> Fi
         found.not_done |= dict.fromkeys(["Impact ratios", MISTAKES], reason)
         return found
 
-    (yeses_filled,), (noes_filled,) = filled_in(everyone, outcome, at_least=0)
+    seen, known = _not_zero(everyone, outcome)
+    (noes_filled,), (yeses_filled,) = seen <= _STRAY * np.minimum(known, seen.sum())
     (uneven,), (after_yes,), (after_no,) = follow_up(everyone)
     if uneven:
         reason = (

@@ -79,13 +79,10 @@ def turns(by: Grouping, metric: str, pair: Pair) -> Iterator[str]:
         rates, same = by.within.rates[metric], some(by.within.columns)
         inside = rates.pair(pair.group, pair.other)
         if inside.verdict == Verdict.CLEARED:
-            varies = (
-                by.within.uneven and by.within.uneven.matters and by.within.uneven.metric == metric
-            )
-            found[same] = (
-                f"is small on average{f', though not in every {same}' if varies else ''}. Ask why "
-                f"{same} is linked to {by.name}"
-            )
+            uneven = by.within.uneven
+            varies = bool(uneven and uneven.matters and uneven.metric == metric)
+            found[same] = "is small on average" + f", though it varies with {same}" * varies
+            found[same] += f". Ask why {same} is linked to {by.name}"
         elif inside.verdict == Verdict.GAP and not rates.is_behind(inside):
             found[same] = "reverses"
     for same, turn in found.items():

@@ -133,6 +133,8 @@ def _scene(found: Findings, people: People, voice: Voice) -> str:
     text += f", which counts as a {'benefit' if voice.is_benefit else 'harm'}."
     if {"ppv", "npv"} & {*found.metrics}:
         text += f" Being {voice.yes} counts as the correct decision if {voice.positive}."
+    if people.outcome and (n := people.count(people.outcome.values == 2)):
+        text += f" The outcome is not known for {voice.count(n)}."
     return text + " All rates are weighted." * (people.rows.weight is not None)
 
 

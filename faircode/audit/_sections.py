@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from faircode.audit import _figures
-from faircode.audit._by_group import too_small
 from faircode.audit._findings import OF_THE_DECIDER, Findings, Grouping, Within
 from faircode.audit._opening import leading_gaps
 from faircode.audit._page import Block, Table
@@ -160,7 +159,7 @@ def _share_who(metric: str, voice: Voice) -> str:
 def _bars(by: Grouping, metric: str, voice: Voice, most: int) -> _figures.Figure:
     (shown, cut), rate = _chosen(by, metric, most), by.levels[metric]
     behind = np.isin(shown, by.rates[metric].standings.behind)
-    unsure = np.isin(shown, too_small(by, metric))
+    unsure = np.isin(shown, by.rates[metric].standings.unsure)
     bars = [
         _figures.Bar(voice.group(by, i), rate.at(i), *state)
         for i, *state in zip(shown, behind, unsure, strict=True)

@@ -23,6 +23,7 @@ from faircode.audit._people import People
 from faircode.audit._settings import Settings
 from faircode.metrics import _intervals, _strata
 from faircode.metrics._impact import impact_table, unknown_rows
+from faircode.metrics._rows import Rows
 from faircode.metrics._standings import standings
 from faircode.metrics._tally import Decisions, GroupRates, kinds
 from faircode.metrics._verdicts import (
@@ -40,6 +41,7 @@ MAX_GROUPS_WITH_CLUSTERS = 300  # each pair then has a correlation of its own
 
 class Study:
     def __init__(self, people: People, settings: Settings) -> None:
+        people, self.filled_in = _knowable.without_filled_in(people)
         self.people, self.settings = people, settings
         self.tolerances = Tolerances(settings.tolerance, settings.ratio_tolerance)
         self.most_groups = (
@@ -53,6 +55,8 @@ class Study:
         as_one = _checks.Groups(np.zeros(len(self.kind), np.int8), pd.RangeIndex(1))
         everyone = Decisions(self.kind, as_one, people.rows)
         self.found = found = _knowable.plan(everyone, people.outcome, settings)
+        for check, reason in self.filled_in.items():
+            found.skip(check, reason, could_hide_a_gap=True)
         found.doubts += _doubts.about_the_table(people, settings, everyone)
         columns = self._usable_columns()
         crossings = [list(pair) for pair in combinations(columns, 2)] + [columns] * (
@@ -65,6 +69,7 @@ class Study:
             for column in columns:
                 alone[column] = self._column(column)
                 step()
+            self.has_a_gap = found.overall.verdict == Verdict.GAP
             for crossing in crossings:
                 # The crossings are one family, so they share its chance of a false alarm.
                 self._crossing(crossing, level_for_each(settings.confidence, len(crossings)), alone)
@@ -100,15 +105,7 @@ class Study:
         people, named = self.people, self.people.groups[column]
         values = [(label,) for label in named.labels.tolist()]
         by = Grouping(column, [column], named.labels, values, people.references.get(column))
-        strata = {name: part.groups for name, part in people.within.items() if name != column}
-        parts, rows = list(strata.values()), people.rows
-        if strata:
-            stratum, members = grouping.combinations(parts)
-            rows = rows._replace(stratum=stratum)
-        tally = Decisions(self.kind, named.groups, rows)
-        self._compare(by, tally, named.codes, self.settings.confidence)
-        if strata:
-            self._compare_within(by, tally, _within.Strata(tally, parts, members), list(strata))
+        rows = self._study(by, named.codes, self.settings.confidence)
         if named.unknown:
             is_known = _checks.Groups((named.codes >= 0).astype(int), pd.Index([False, True]))
             self.found.doubts += _doubts.about_the_unknown(
@@ -133,8 +130,12 @@ class Study:
             return
         values = (part.labels[own].tolist() for part, own in zip(parts, members.T, strict=True))
         by = Grouping(name, columns, labels, list(zip(*values, strict=True)))
-        tally = Decisions(self.kind, _checks.Groups(codes, labels), self.people.rows)
-        self._compare(by, tally, codes, confidence)
+        why_not_within = ""
+        if self.has_a_gap:  # the slowest check of all is then not needed to rule out an all-clear
+            why_not_within = "It is made only if no single column has a gap."
+        elif len(labels) > _strata.MAX_GROUPS:
+            why_not_within = f"There are over {_strata.MAX_GROUPS} combinations."
+        self._study(by, codes, confidence, why_not_within)
         if len(columns) == 2 and (decisions := by.rates.get("selection_rate")):
             for step in 1, -1:
                 own, other = columns[::step]
@@ -143,18 +144,24 @@ class Study:
                         alone[own], decisions, members[:, ::step], other
                     )
 
-    def _withheld(self, by: Grouping, tally: Decisions, metric: str) -> np.ndarray:
-        """The groups in which a rate would be wrong. The findings get the reason."""
-        causes = _knowable.withheld(tally, self.people.outcome, metric)
-        if reasons := [
-            f"For {_checks.listed(by.labels[groups])}, {cause}, so these rates would be wrong."
-            for cause, groups in causes.items()
-            if groups.any()
-        ]:
-            rates = "Outcomes" if metric in OF_THE_DECIDER else _knowable.MISTAKES
-            check = f"{rates} for some groups, by {by.name}"
-            self.found.skip(check, " ".join(reasons), could_hide_a_gap=not by.is_crossing)
-        return np.any([np.zeros(len(by.labels), bool), *causes.values()], axis=0)
+    def _study(
+        self, by: Grouping, codes: np.ndarray, confidence: float, why_not_within: str = ""
+    ) -> Rows:
+        """Compare the groups in all, and then within strata. Returns the rows with their strata."""
+        strata = {n: part.groups for n, part in self.people.within.items() if n not in by.columns}
+        parts, rows = list(strata.values()), self.people.rows
+        if strata and why_not_within:
+            self.found.skip(
+                f"Like with like, by {by.name}", why_not_within, could_hide_a_gap=not self.has_a_gap
+            )
+        elif strata:
+            stratum, members = grouping.combinations(parts)
+            rows = rows._replace(stratum=stratum)
+        tally = Decisions(self.kind, _checks.Groups(codes, by.labels), rows)
+        self._compare(by, tally, codes, confidence)
+        if rows.stratum is not None:
+            self._compare_within(by, tally, _within.Strata(tally, parts, members), list(strata))
+        return rows
 
     def _judged(
         self, metric: str, rate: Rate, compare: Compare, level: float, independent: bool
@@ -180,7 +187,7 @@ class Study:
         tables = {}
         for metric in metrics:
             rate, clusters = tally.of(metric, level, _intervals.exact)
-            rate = rate.without(self._withheld(by, tally, metric))
+            rate = rate.without(withheld := _knowable.withheld(tally, metric))
             rates = GroupRates(rate, clusters)
             by.rates[metric] = judged = self._judged(
                 metric, rate, rates.compare, level, not clusters
@@ -192,6 +199,13 @@ class Study:
             if metric == "selection_rate":
                 terms = np.flatnonzero(eligible), self.tolerances, judged.lean > 0
                 by.tables["impact_ratios"] = impact_table(tally, unknown, rates, *terms)
+            if withheld.any():
+                self.found.skip(
+                    f"{_knowable.MISTAKES} for some groups, by {by.name}",
+                    f"For {_checks.listed(by.labels[withheld])}, outcomes are known more often "
+                    "after one answer than after the other, so these rates would be wrong.",
+                    could_hide_a_gap=not by.is_crossing,
+                )
         by.tables["rates"] = _tables.stacked(tables, "metric")
         by.unsettled = next(_unsettled(by), None)
         self.found.groupings.append(by)
@@ -202,7 +216,7 @@ class Study:
         """The same pairs within strata, as a family of their own."""
         rates, tables, tests = {}, {}, list[tuple[float, Any]]()
         for metric, raw in by.rates.items():
-            withheld = np.isnan(by.levels[metric].estimate)
+            withheld = _knowable.withheld(tally, metric)
             compare = _within.every_pair(tally, metric, raw.level, withheld)
             rates[metric] = self._judged(metric, by.levels[metric], compare, raw.level, False)
             cells = strata.rates(metric, self.settings.confidence, withheld)

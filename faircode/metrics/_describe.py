@@ -74,7 +74,12 @@ def describe_findings(findings: Table) -> str:
 
 
 def _gaps(rows: pd.DataFrame) -> Gaps:
-    return Gaps(*(Interval(*rows[names].to_numpy().T) for names in [_DIFFERENCE, *_RATIOS]))
+    ratios = []
+    for names in _RATIOS:  # JSON saves infinity as a missing value
+        estimate, low, high = rows[names].to_numpy().T
+        estimate = np.where(np.isnan(estimate) & (low > 0), np.inf, estimate)
+        ratios.append(Interval(estimate, low, np.where(np.isnan(high) & (low >= 0), np.inf, high)))
+    return Gaps(Interval(*rows[_DIFFERENCE].to_numpy().T), *ratios)
 
 
 def _size(rows: pd.DataFrame, suffix: str) -> pd.Series:

@@ -63,7 +63,7 @@ def gap_range(gap: Interval) -> str:
 
 def ratio_range(ratio: Interval) -> str:
     estimate, low, high = map(float, ratio)
-    if not np.isfinite(estimate):  # JSON saves infinity as a missing value
+    if not np.isfinite(estimate):
         return f"at least {low:.2f}" if low > 0 else "–"
     return f"{estimate:.2f} ({low:.2f} {f'to {high:.2f}' if np.isfinite(high) else 'or more'})"
 

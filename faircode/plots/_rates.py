@@ -42,6 +42,8 @@ def plot_intervals(
     A table from ``mean_gaps`` or ``impact_ratios`` needs no metric. Past ``max_groups``, it draws
     the groups most surely far from the reference, or from the overall rate, and says so.
     """
+    if keys := [name for name in ("metric", "group") if name in table]:  # as read from a file
+        table = table.set_index(keys)
     if table.index.nlevels > 1:
         _checks.choice("metric", metric, table.index.unique(0))
     rows = table.loc[metric] if table.index.nlevels > 1 else table

@@ -233,6 +233,11 @@ def report() -> Iterator[Result]:
         plain = partial(workloads.report, table, probability)
         times = best_seconds(partial(plain, within="band"), plain, repeats=5)
         yield Result(f"`within`, 1,000 strata, {name} calibration", "That report without it", times)
+    fair = table.assign(region=np.random.default_rng(3).permutation(table["region"]))
+    plain = partial(workloads.report, fair)
+    assert plain(within="band").verdict != "gap"
+    times = best_seconds(partial(plain, within="band"), plain, repeats=5)
+    yield Result("The same with no gap, so also in the crossing", "That report without it", times)
 
 
 CONTESTS = [rates, sweep, path, one_fit, max_gap_fits, boosting, calibration, predictions, report]

@@ -166,6 +166,16 @@ def test_a_sheet_that_cannot_be_read_is_refused_and_left_alone(path, spoil, mess
     assert path.read_bytes() == spoilt
 
 
+def test_a_new_notebook_that_fails_as_the_last_did_is_still_pointed_out_once(tmp_path):
+    path, failed = tmp_path / "marks.csv", {"file": "Zoë", "status": "timed out", "note": "slow"}
+    open_sheet(path).enter(failed, FIRST)
+    type_in(path, total="3")
+    open_sheet(path).enter(failed, FIRST)
+    first, again = (open_sheet(path).enter(failed, RESUBMITTED) for _ in range(2))
+    assert first == ["The notebook has changed since this row was filled in."] and again == []
+    assert rows(path)[0]["total"] == "3"
+
+
 @pytest.mark.parametrize("text", ["=A1", "+1", "-1", "@SUM(A1)", "\t=A1", " =A1"])
 def test_a_formula_stays_text(text):
     assert as_text(text).startswith("'") and as_text(text).replace("'", "") == text

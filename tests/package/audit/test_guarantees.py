@@ -250,17 +250,34 @@ SEEN, NOES_FILLED, YESES_FILLED = (
 )
 
 
-@pytest.mark.parametrize(
-    ("filled", "unknowable"), [(NOES_FILLED, {"fnr", "fpr"}), (YESES_FILLED, {"fnr", "fpr", "ppv"})]
-)
-@pytest.mark.parametrize("others", ["A", "AC"])
-def test_outcomes_that_were_filled_in_for_one_group_are_withheld_there(filled, unknowable, others):
-    report = confusion(B=filled, **dict.fromkeys(others, SEEN))
-    rates = report.tables["rates"].loc["g", "rate"]
-    assert set(rates.index[rates.isna()]) == {(metric, "B") for metric in unknowable}
-    assert report.summary[0].startswith("The result is incomplete")
-    assert "For 'B', one answer is followed by the same outcome" in " ".join(report.summary)
-    assert "more people" not in line_about(report)  # they would not help
+@pytest.mark.parametrize("filled", [NOES_FILLED, YESES_FILLED, (70, 150, 0, 9780)])
+@pytest.mark.parametrize("name", ["B", "Unknown"])
+def test_outcomes_that_were_filled_in_for_one_group_give_no_gap_and_no_all_clear(filled, name):
+    seen = SEEN if filled[0] != 70 else (70, 150, 80, 9700)
+    report = confusion(A=seen, C=seen, **{name: filled})
+    assert report.verdict == UNSURE and not report.summary[0].startswith("Check first")
+    assert "one answer is always followed by the same outcome" in " ".join(report.summary)
+
+
+@seeds(8)
+def test_zeros_filled_in_for_one_group_give_the_rates_of_blanks_in_every_column(seed):
+    table, settings = people(seed, 20_000)
+    table["h"] = table["h"].mask((table["g"] == "G000") & (table["home"] % 4 > 0), "p")
+    unseen = (table["g"] == "G000") & ~table["yes"]
+    zeros, blanks = (
+        fc.audit_report(
+            table.assign(y=table["y"].mask(unseen, filler)), **settings | {"groups": ["g", "h"]}
+        )
+        for filler in (0, np.nan)
+    )
+    assert_frame_equal(zeros.tables["rates"], blanks.tables["rates"])
+    assert f"not known for {(table['y'].isna() | unseen).sum():,}" in " ".join(blanks.summary)
+
+
+def test_a_rate_that_only_one_group_has_does_not_call_for_more_people():
+    report = confusion(A=SEEN, B=(0, 5000, 0, 5000))
+    assert "more people" not in line_about(report)
+    assert set(report.tables["rates"].loc[("g", "fnr"), "standing"]) == {"not measurable"}
 
 
 @pytest.mark.parametrize("stray", [{"A": (4000, 1000, 2, 4998)}, {"Unknown": (0, 0, 1, 0)}])
@@ -270,7 +287,7 @@ def test_a_stray_outcome_among_those_filled_in_changes_nothing(stray):
     assert report.verdict == UNSURE
 
 
-@pytest.mark.parametrize("real", [(40, 10, 0, 50), (4000, 1000, 20, 4980), (60, 40, 3, 90_000)])
+@pytest.mark.parametrize("real", [(40, 10, 0, 50), (4000, 1000, 2, 4998), (60, 40, 3, 90_000)])
 def test_few_mistakes_in_a_small_group_or_a_good_model_are_not_taken_for_filling_in(real):
     rate = confusion(A=SEEN, B=real).tables["rates"].loc[("g", "fnr", "B"), "rate"]
     assert rate == pytest.approx(real[2] / (real[0] + real[2]))

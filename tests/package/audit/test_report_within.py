@@ -37,7 +37,7 @@ def test_berkeleys_gap_is_not_there_within_departments_and_is_not_cleared():
     assert row[["gap", "within_gap"]].tolist() == pytest.approx([-0.1416, 0.0184], abs=1e-4)
     assert report.verdict == "gap" and "4,526 people" in report.summary[1]
     assert "dept = A, the rate is 20.3 points higher for sex = F than for" in report.summary[2]
-    assert "small on average, though not in every dept" in report.summary[0]
+    assert "small on average, though it varies with dept" in report.summary[0]
     gaps = report.tables["within"].loc[("sex", "selection_rate"), "gap"].xs("F", level="group")
     assert gaps.to_dict() == pytest.approx(
         {d: f / m - k / n for d, ((k, n), (f, m)) in BERKELEY.items()}
@@ -83,6 +83,34 @@ def test_the_unknown_are_also_compared_with_people_like_them(yeses, doubted):
     report = fc.audit_report(table, within="dept", **settings)
     assert report.verdict == ("inconclusive" if doubted else "no gap that matters")
     assert ("50.0% of 9,000 would be given a yes, against 80.0%" in report.summary[0]) == doubted
+
+
+def crossed(groups, gap):
+    """In each stratum, half of the combinations are behind. A gap of 0.1 leaves equal totals."""
+    rows = []
+    for g, sex, dept in np.ndindex(groups, 2, 2):
+        is_behind = (g + sex) % 2
+        n = 20_000 * (3 if gap and dept == is_behind else 2)
+        k = round(n * (0.2 + 0.5 * dept - gap * is_behind))
+        rows += [(g, sex, dept, 1, k), (g, sex, dept, 0, n - k)]
+    table = pd.DataFrame(rows, columns=["g", "sex", "dept", "yes", "n"])
+    settings = {"groups": ["g", "sex"], "decision": "yes", "counts": "n", "yes_is": "benefit"}
+    return [fc.audit_report(table, within=within, **settings) for within in (None, "dept")]
+
+
+def test_combinations_of_columns_are_compared_within_strata_too():
+    totals, report = crossed(2, 0.1)
+    assert (totals.verdict, report.verdict) == ("no gap that matters", "gap")
+    assert "than others with the same dept" in report.summary[0]
+    assert "a gap that the totals hide" in report.summary[4] and "10.0 points" in report.summary[4]
+    rates = report.tables["rates"].loc[("g & sex", "selection_rate")]
+    assert (rates["within_standing"] == "behind").tolist() == [False, True, True, False]
+
+
+def test_too_many_combinations_to_compare_within_strata_are_no_all_clear():
+    totals, report = crossed(51, 0)
+    assert (totals.verdict, report.verdict) == ("no gap that matters", "inconclusive")
+    assert "Not checked: like with like, by g & sex" in " ".join(report.summary)
 
 
 def says_uneven(seed, strata, size, change=0.0, **options):

@@ -93,6 +93,18 @@ def test_a_table_that_cannot_be_described_truly_is_refused(spoil, cause):
         describe_findings(spoil(findings()))
 
 
-def test_a_saved_table_is_still_drawn_against_its_reference():
-    ax = plots.plot_intervals(csv(findings().to_csv(), index_col=[0, 1]), "tpr")
+def test_a_ratio_to_nobody_is_described_the_same_after_json():
+    yes, groups, counts = [1, 0, 0], list("aab"), [30, 3970, 5000]
+    table = gap_findings(
+        yes, yes, sensitive_features=groups, counts=counts, metrics="selection_rate"
+    )
+    saved = pd.read_json(io.StringIO(table.reset_index().to_json()))
+    assert "ratio of yeses at least" in describe_findings(saved)
+    assert describe_findings(saved) == describe_findings(table)
+
+
+@pytest.mark.parametrize("index_col", [[0, 1], None])
+def test_a_saved_table_is_still_drawn_against_its_reference(index_col):
+    ax = plots.plot_intervals(csv(findings().to_csv(), index_col=index_col), "tpr")
+    assert len(ax.get_yticks()) == len(findings().loc["tpr"])
     assert ax.get_xlabel() == "TPR: group minus b"
