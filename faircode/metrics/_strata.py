@@ -93,13 +93,14 @@ class Matched:
         self.n_arms, self.clustered = n_arms, clustered
         block = _numbered(units.group // 2, units.stratum)  # one stratum of one pair
         side, mass = units.group % 2, units.weight * units.copies
-        masses = np.bincount(2 * block + side, mass, 2 * len(block)).reshape(-1, 2)[block]
-        kept = (masses > 0).all(axis=1)
+        masses = np.bincount(2 * block + side, mass, 2 * block.max(initial=0) + 2)
+        own, other = masses[2 * block + side], masses[2 * block + 1 - side]
+        kept = (own > 0) & (other > 0)
         self.units = units = units.where(kept)
-        block, side, masses = block[kept], side[kept], masses[kept]
-        arm, pair, whole = units.group, units.group // 2, masses.sum(axis=1)
+        block, side, whole = block[kept], side[kept], (own + other)[kept]
+        arm, pair = units.group, units.group // 2
 
-        opposite = masses[np.arange(len(side)), 1 - side] / whole  # the other group's share
+        opposite = other[kept] / whole  # the other group's share
         self.weight = units.weight * opposite
         share_of_arm = self.weight / self.by_arm(self.weight)[arm]
         self.n = np.bincount(arm, units.people, n_arms).astype(int)
