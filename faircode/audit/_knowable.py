@@ -53,9 +53,7 @@ def without_filled_in(people: People) -> tuple[People, dict[str, str]]:
     kind, values, notes = kinds(outcome.values, people.yes), outcome.values, {}
     for column, named in people.groups.items():
         groups = _checks.Groups(named.codes + 1, pd.Index(["unknown", *named.labels]))
-        seen, known = _not_zero(
-            Decisions(kind, groups, people.rows._replace(cluster=None)), outcome
-        )
+        seen, known = _not_zero(Decisions(kind, groups, people.rows), outcome)
         elsewhere = (each.sum(axis=1, keepdims=True) - each for each in (seen, known))
         expected = known * _intervals.divide(*elsewhere)
         # None after one answer, though there are many after the other and in the other groups.

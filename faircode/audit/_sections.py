@@ -150,10 +150,9 @@ def _chosen(by: Grouping, metric: str, most: int) -> tuple[np.ndarray, str]:
 
 def _share_who(metric: str, voice: Voice) -> str:
     names = {"fpr": "False positives. ", "fnr": "False negatives. "}
-    name = (names | dict.fromkeys(OF_THE_DECIDER, "How often the decision proves correct. ")).get(
-        metric, ""
-    )
-    return name + sentence(f"{voice.among(metric)}the share who {voice.counted(metric).hits}")
+    names |= dict.fromkeys(OF_THE_DECIDER, "How often the decision proves correct. ")
+    share = sentence(f"{voice.among(metric)}the share who {voice.counted(metric).hits}")
+    return names.get(metric, "") + share
 
 
 def _bars(by: Grouping, metric: str, voice: Voice, most: int) -> _figures.Figure:

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from faircode import _checks
+from faircode.metrics._verdicts import Tolerances
 
 
 @dataclass
@@ -46,6 +47,10 @@ class Settings:
     def columns(self, setting: str) -> list[Any]:
         value = getattr(self, setting)
         return [] if value is None else value if isinstance(value, list) else [value]
+
+    @property
+    def tolerances(self) -> Tolerances:
+        return Tolerances(self.tolerance, self.ratio_tolerance)
 
     @property
     def is_decision(self) -> bool:

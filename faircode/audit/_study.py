@@ -30,7 +30,6 @@ from faircode.metrics._verdicts import (
     Compare,
     Comparison,
     Rate,
-    Tolerances,
     Verdict,
     level_for_each,
     people_needed,
@@ -43,7 +42,7 @@ class Study:
     def __init__(self, people: People, settings: Settings) -> None:
         people, self.filled_in = _knowable.without_filled_in(people)
         self.people, self.settings = people, settings
-        self.tolerances = Tolerances(settings.tolerance, settings.ratio_tolerance)
+        self.tolerances = settings.tolerances
         self.most_groups = (
             grouping.MAX_GROUPS if people.rows.cluster is None else MAX_GROUPS_WITH_CLUSTERS
         )

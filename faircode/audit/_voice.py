@@ -7,7 +7,7 @@ from faircode.audit._findings import OF_THE_DECIDER, Grouping, Pair
 from faircode.audit._people import People
 from faircode.audit._settings import Settings
 from faircode.metrics import _words
-from faircode.metrics._verdicts import Comparison, Tolerances
+from faircode.metrics._verdicts import Comparison
 from faircode.metrics._words import Counted
 
 FEW = 4  # groups that get their figures in the opening. The rest are counted
@@ -25,7 +25,7 @@ def having(columns: list[str], values: Iterable[Any]) -> str:
 
 class Voice:
     def __init__(self, people: People, settings: Settings) -> None:
-        self.tolerances = Tolerances(settings.tolerance, settings.ratio_tolerance)
+        self.tolerances = settings.tolerances
         self.is_benefit, self.score = settings.yes_is == "benefit", settings.score
         self.units = "people" if people.rows.cluster is None else "records"
         yes = self.yes = settings.yes_means
