@@ -80,10 +80,19 @@ def ods(rows):
         return f"<table:table-cell office:value-type={kind}>{text}</table:table-cell>"
 
     body = "".join(f"<table:table-row>{''.join(map(cell, r))}</table:table-row>" for r in rows)
+    return packed_as_ods(body)
+
+
+def packed_as_ods(body):
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    table = f'<table:table {spaces} table:name="Loans">{body}</table:table>'
     with zipfile.ZipFile(file := io.BytesIO(), "w") as book:
         book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
-        book.writestr("content.xml", f'<table:table table:name="Loans">{body}</table:table>')
+        book.writestr("content.xml", table)
     return file.getvalue()
 
 
@@ -344,6 +353,24 @@ def test_cells_that_are_merged_down_a_column_are_true_of_every_row(tmp_path):
     rates = report.tables["rates"]
     assert rates["n"].tolist() == [1000, 1000]
     assert rates["within_gap"].abs().max() == pytest.approx(0.2)
+
+
+def test_a_merged_cell_of_an_ods_workbook_fills_its_rows_and_overwrites_nothing(tmp_path):
+    def cell(text, height=1):
+        marks = f'office:value-type="string" table:number-rows-spanned="{height}"'
+        return f"<table:table-cell {marks}><text:p>{text}</text:p></table:table-cell>"
+
+    margin, covered = (
+        '<table:table-cell table:number-columns-repeated="2"/>',
+        "<table:covered-table-cell/>",
+    )
+    rows = [cell("id") + cell("sex"), cell("a") + cell("F", 2), cell("b") + covered]
+    rows += [cell("c") + "<table:table-cell/>", cell("d") + cell("M", 9)]
+    rows += [cell("e") + covered, cell("f") + cell("X"), cell("g") + "<table:table-cell/>"]
+    body = f'<table:table-row table:number-rows-repeated="3">{margin}</table:table-row>'
+    body += "".join(f"<table:table-row>{margin}{row}</table:table-row>" for row in rows)
+    (path := tmp_path / "merged.ods").write_bytes(packed_as_ods(body))
+    assert read_columns(path, "id", "sex")["sex"].tolist() == ["F", "F", "", "M", "M", "X", ""]
 
 
 @pytest.mark.parametrize("names", [["Total"], ["All"], ["Subtotal", "Grand total"]])
