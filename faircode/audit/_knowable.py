@@ -43,19 +43,23 @@ def _not_zero(tally: Decisions, outcome: Answers) -> tuple[np.ndarray, np.ndarra
 
 
 def without_filled_in(people: People) -> tuple[People, dict[str, str]]:
-    """Blank the outcomes that were filled in for one group, so that no rate is made from them.
+    """Blank the outcomes that were filled in for a group or stratum, so that no rate uses them.
 
-    Also returns what was done in each column. Strata are not searched: they are often chosen
-    because they foretell the outcome, so one of them may well have none.
+    Also returns what was done in each column.
     """
     if (outcome := people.outcome) is None:
         return people, {}
     kind, values, notes = kinds(outcome.values, people.yes), outcome.values, {}
-    for column, named in people.groups.items():
+    for column, named in (people.within | people.groups).items():
         groups = _checks.Groups(named.codes + 1, pd.Index(["unknown", *named.labels]))
         seen, known = _not_zero(Decisions(kind, groups, people.rows), outcome)
         elsewhere = (each.sum(axis=1, keepdims=True) - each for each in (seen, known))
-        expected = known * _intervals.divide(*elsewhere)
+        rate = _intervals.divide(*elsewhere)
+        if (
+            column not in people.groups
+        ):  # strata often foretell the outcome, so it may be rare in one
+            rate = np.minimum(rate, _intervals.divide(seen, known)[::-1])
+        expected = known * rate
         # None after one answer, though there are many after the other and in the other groups.
         is_filled = (seen == 0) & (np.minimum(seen[::-1], expected) >= _ENOUGH_TO_TELL)
         if is_filled.any():

@@ -274,6 +274,29 @@ def test_zeros_filled_in_for_one_group_give_the_rates_of_blanks_in_every_column(
     assert f"not known for {(table['y'].isna() | unseen).sum():,}" in " ".join(blanks.summary)
 
 
+def in_two_strata(second):
+    """A report on two equal groups, from the confusion table that each has in a second stratum."""
+    kinds = [(1, 1), (1, 0), (0, 1), (0, 0)]
+    cells = [(g, s, counts) for g in "AB" for s, counts in [("x", SEEN), ("z", second)]]
+    rows = [(g, s, *k, n) for g, s, counts in cells for k, n in zip(kinds, counts, strict=True)]
+    table = pd.DataFrame(rows, columns=["g", "s", "yes", "y", "n"])
+    settings = {"groups": "g", "decision": "yes", "outcome": "y", "counts": "n", "within": "s"}
+    return fc.audit_report(table, yes_is="benefit", **settings)
+
+
+@pytest.mark.parametrize("filled", [NOES_FILLED, YESES_FILLED])
+def test_outcomes_that_were_filled_in_for_one_stratum_give_no_all_clear(filled):
+    report = in_two_strata(filled)
+    assert report.verdict == UNSURE
+    assert "For 'z', one answer is always followed by the same outcome" in " ".join(report.summary)
+
+
+def test_a_stratum_in_which_the_outcome_is_rare_is_not_taken_for_filling_in():
+    report = in_two_strata((50, 4950, 0, 100))  # at 1%, 200 noes may well hold none
+    assert report.tables["rates"].loc[("g", "fnr", "A"), "rate"] == pytest.approx(1000 / 5050)
+    assert "filled in" not in " ".join(report.summary)
+
+
 def test_a_rate_that_only_one_group_has_does_not_call_for_more_people():
     report = confusion(A=SEEN, B=(0, 5000, 0, 5000))
     assert "more people" not in line_about(report)
