@@ -35,7 +35,9 @@ class FoldSolutions(SphinxPostTransform):
     def run(self, **kwargs: Any) -> None:
         for solution in list(self.document.findall(solution_node)):
             title, body = solution.children
-            children = [nodes.rubric("", title.astext(), ids=solution["ids"]), *body.children]
+            # sphinx-exercise's id holds a slash, and the theme uses ids as CSS selectors.
+            anchor = nodes.make_id(f"solution-{solution['target_label']}")
+            children = [nodes.rubric("", title.astext(), ids=[anchor]), *body.children]
             fold = create_component("dropdown", children=children, container_classes=["solution"])
             fold.attributes.update(opened=False, has_title=True, icon=None, chevron="down-up")
             fold.attributes.update(title_classes=[], body_classes=[])

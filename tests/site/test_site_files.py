@@ -36,6 +36,14 @@ def parsed(page):
     return BeautifulSoup(page.read_text(encoding="utf-8"), "html.parser")
 
 
+def test_every_id_in_the_book_can_serve_as_a_css_selector(site):
+    """The theme's script stops with an error at a link to any other."""
+    ids = {e["id"] for page in site.glob("book/*.html") for e in parsed(page).select("[id]")}
+    assert len(ids) > 500
+    name = r"[A-Za-z_][\w-]*"
+    assert [i for i in sorted(ids) if not re.fullmatch(rf"{name}(\.{name})*", i)] == []
+
+
 def test_every_internal_link_and_file_exists(site):
     folders = ".", "book", "labs", "slides"
     pages = [page for folder in folders for page in (site / folder).glob("*.html")]

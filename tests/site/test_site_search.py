@@ -84,3 +84,17 @@ def test_no_quotation_holds_code_or_tex(search, query):
     quotations = search(query).locator("p").all_inner_texts()
     assert quotations
     assert [q for q in quotations if not q or re.search(r"[\\{}]|\bfc\.|\bplt\.|np\.", q)] == []
+
+
+def test_results_that_come_before_the_page_has_loaded_raise_no_error(visit, url):
+    """The theme reads the links that it finds on loading, so on a slow line it reads results."""
+    page, held = visit("book/index.html"), []
+    page.route("**/slow.png", lambda route: held.append(route))
+    page.add_init_script("""addEventListener("DOMContentLoaded", () => {
+        document.body.append(Object.assign(new Image(), { src: "slow.png" }));
+    })""")
+    page.goto(f"{url}search.html?q=kink+troubles", wait_until="domcontentloaded")
+    expect(page.locator("ul.search a").first).to_have_attribute("href", re.compile("#.*solution"))
+    assert page.evaluate("document.readyState") == "interactive"
+    held[0].fulfill(status=204)
+    page.wait_for_load_state()
