@@ -26,6 +26,7 @@ from faircode.metrics import (
 from faircode.regularization import (
     FairBoostingClassifier,
     FairLogisticRegression,
+    FairPostProcessor,
     LightGBMObjective,
     regularization_path,
 )
@@ -37,6 +38,7 @@ __all__ = [
     "DiscriminationMitigator",
     "FairBoostingClassifier",
     "FairLogisticRegression",
+    "FairPostProcessor",
     "GroupCalibrator",
     "LightGBMObjective",
     "audit_report",

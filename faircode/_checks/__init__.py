@@ -2,17 +2,18 @@
 
 from faircode._checks.callers import arguments_of
 from faircode._checks.decisions import Decides, Rule, budget_cut_off
+from faircode._checks.features import numbers_as_numbers
 from faircode._checks.grouping import (
     Groups,
     groups,
     known,
     levels,
     reference_position,
+    refuse_weights_as_groups,
     rows_by_code,
     several,
     warn_of_measurements,
     warn_of_spellings,
-    warn_of_weights_as_groups,
 )
 from faircode._checks.messages import listed, warn
 from faircode._checks.rows import aligned, complete, has_columns, is_table, table
@@ -54,12 +55,14 @@ __all__ = [
     "levels",
     "listed",
     "number",
+    "numbers_as_numbers",
     "one_thread_if_small",
     "optional_counts",
     "optional_weights",
     "probabilities",
     "progress",
     "reference_position",
+    "refuse_weights_as_groups",
     "rows_by_code",
     "scored_rows",
     "several",
@@ -67,6 +70,5 @@ __all__ = [
     "warn",
     "warn_of_measurements",
     "warn_of_spellings",
-    "warn_of_weights_as_groups",
     "weights",
 ]

@@ -1,32 +1,43 @@
 """Who gets a yes: everyone at or above a threshold, or as many as a budget allows."""
 
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import expit
 from sklearn.base import BaseEstimator
-from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.utils.validation import check_is_fitted
 
-from faircode._checks.messages import listed, warn
-from faircode._checks.models import last_step
+from faircode._checks.messages import listed
 from faircode._checks.settings import number
 from faircode._checks.types import Label
 from faircode._checks.values import binary
 
 _TIE = 1e-9  # equal rows can differ by the rounding in a matrix product
+MOST_UNSPENT = 0.2  # of a budget, when tied scores cannot all be admitted
+
+
+def cut_offs(scores: np.ndarray, weight: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """Every cut-off that splits no tie, from low to high, and the share that each admits.
+
+    Weights can be negative, as the credits of out-of-fold scores are.
+    """
+    scores = np.ravel(scores).astype(float, copy=False)
+    if weight is None or not np.ptp(weight):  # a plain sort is several times quicker
+        scores, below = np.sort(scores), np.arange(1.0, len(scores) + 1)
+    else:
+        there = np.flatnonzero(weight)
+        order = there[np.argsort(scores[there])]
+        scores, below = scores[order], np.cumsum(np.ravel(weight)[order])
+    apart = np.diff(scores) > _TIE * np.abs(scores[1:])
+    above_all = np.nextafter(scores[-1] + _TIE * abs(scores[-1]), np.inf)
+    cuts = np.append((scores[:-1] / 2 + scores[1:] / 2)[apart], above_all)
+    return cuts, np.append(1 - below[:-1][apart] / below[-1], 0)
 
 
 def budget_cut_off(scores: np.ndarray, budget: float, weight: np.ndarray | None = None) -> float:
     """The cut-off that admits the most rows that the budget allows, with ties kept together."""
-    weight = np.ones(len(scores)) if weight is None else weight
-    values, position = np.unique(scores[weight > 0], return_inverse=True)
-    values = values.astype(float)
-    share_above = 1 - np.cumsum(np.bincount(position, weight[weight > 0])) / weight.sum()
-    apart = np.diff(values) > _TIE * np.abs(values[1:])
-    if not (allowed := np.flatnonzero(apart & (share_above[:-1] <= budget + 1e-10))).size:
-        return float(np.nextafter(values[-1] + _TIE * abs(values[-1]), np.inf))
-    return float(values[allowed[0]] / 2 + values[allowed[0] + 1] / 2)
+    cuts, shares = cut_offs(scores, weight)
+    return float(cuts[np.argmax(shares <= budget + 1e-10)])
 
 
 class Rule(NamedTuple):
@@ -50,8 +61,31 @@ class Rule(NamedTuple):
     def cut_off(self, p: np.ndarray, weight: np.ndarray | None = None) -> float:
         return self.threshold if self.budget is None else budget_cut_off(p, self.budget, weight)
 
-    def decide(self, p: np.ndarray, weight: np.ndarray | None = None) -> np.ndarray:
-        return p > 0.5 if self.is_default else p >= self.cut_off(p, weight)
+    def kept_cut_off(self, p: np.ndarray, weight: np.ndarray) -> float:
+        """As ``cut_off``, but it is an error if ties leave much of a budget unspent."""
+        if self.budget is None:
+            return self.threshold
+        cuts, shares = cut_offs(p, weight)
+        chosen = np.argmax(shares <= self.budget + 1e-10)
+        if self.is_unspent(shares[chosen], weight):
+            more = np.ceil(1000 * shares[:chosen].min(initial=1)) / 1000
+            larger = f"raise the budget to {more:g}, " if more < 1 else ""
+            raise ValueError(
+                f"budget={self.budget:g} cannot be kept, because too many rows have the same "
+                f"score. Without them {max(shares[chosen], 0):.1%} of the rows get a yes, and with "
+                f"them {more:.1%}. You can {larger}give a threshold in place of the budget, or add "
+                "a feature that tells those rows apart."
+            )
+        return float(cuts[chosen])
+
+    def says_yes(self, log_odds: np.ndarray, cut_off: float) -> np.ndarray:
+        return log_odds > 0 if self.is_default else expit(log_odds) >= cut_off
+
+    def is_unspent(self, share: float, weight: np.ndarray) -> bool:
+        """Whether a share falls too far short of the budget, and by more than one row."""
+        if self.budget is None:
+            return False
+        return self.budget - share > max(MOST_UNSPENT * self.budget, weight.max() / weight.sum())
 
 
 class Decides(BaseEstimator):
@@ -71,10 +105,14 @@ class Decides(BaseEstimator):
         check_is_fitted(self)
         return self._cut_off
 
-    def _choose_rule(self, inner: Any = None) -> None:
-        """Take our own settings or, if there are none, those of the fitted model inside us."""
-        rule, pos_label = _rule_of(last_step(inner))
-        if self.threshold is not None or self.budget is not None:
+    @property
+    def _has_own_rule(self) -> bool:
+        return self.threshold is not None or self.budget is not None
+
+    def _choose_rule(self, inner: Rule | None = None, pos_label: Label | None = None) -> None:
+        """Take our own settings or, if there are none, those of the model inside us."""
+        rule = inner or Rule()
+        if self._has_own_rule:
             rule = Rule(0.5 if self.threshold is None else self.threshold, self.budget)
         elif None not in (self.pos_label, pos_label) and self.pos_label != pos_label:
             raise ValueError(
@@ -88,29 +126,8 @@ class Decides(BaseEstimator):
         (yes,) = binary(pos_label if self.pos_label is None else self.pos_label, y=classes)
         self._yes = int(yes.argmax())
 
-    def _spend_budget(self, p: np.ndarray, weight: np.ndarray | None) -> None:
-        self._cut_off = self._rule.cut_off(p, weight)
-        share = np.average(p >= self._cut_off, weights=weight)
-        if self._rule.budget and share < self._rule.budget / 2:
-            warn(
-                f"budget={self._rule.budget:g} gives a yes to only {share:.1%} of the training "
-                "rows: the next ones have the same score, and together they would exceed it."
-            )
-
     def _labels(self, probabilities: np.ndarray) -> np.ndarray:
         if self._rule.is_default:
             return self.classes_[probabilities.argmax(axis=1)]
         yes = probabilities[:, self._yes] >= self._cut_off
         return self.classes_[np.where(yes, self._yes, 1 - self._yes)]
-
-
-def _rule_of(model: Any) -> tuple[Rule, Label | None]:
-    """A fitted model's cut-off, and the label that it is for."""
-    if isinstance(model, Decides) and not model._rule.is_default:
-        return model._rule, model.classes_[model._yes]
-    if isinstance(model, FixedThresholdClassifier | TunedThresholdClassifierCV):
-        threshold = getattr(model, "best_threshold_", getattr(model, "threshold", None))
-        if isinstance(threshold, Real) and model.response_method != "decision_function":
-            label = getattr(model, "pos_label", None)
-            return Rule(float(threshold)), model.classes_[1] if label is None else label
-    return Rule(), None

@@ -5,11 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn import get_config
-from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
-from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.validation import column_or_1d, validate_data
 
 from faircode import _checks
@@ -43,8 +39,9 @@ def two_classes(y: Any, weight: np.ndarray | None) -> tuple[np.ndarray, np.ndarr
 
 def fitting_groups(sensitive_features: Any, y: np.ndarray, sample_weight: Any) -> _checks.Groups:
     groups = _checks.groups(sensitive_features, vet=False)
-    if sample_weight is not None or not _checks.warn_of_weights_as_groups(groups, y):
-        _checks.warn_of_measurements("sensitive_features", groups)
+    if sample_weight is None:
+        _checks.refuse_weights_as_groups(groups, y)
+    _checks.warn_of_measurements("sensitive_features", groups)
     return groups
 
 
@@ -54,12 +51,14 @@ def _is_documents(X: Any) -> bool:
     return is_column and isinstance(next(iter(X), None), str | bytes | Mapping)
 
 
-def features(estimator: Any, X: Any, *, reset: bool, numeric: bool = False) -> Any:
+def features(
+    estimator: Any, X: Any, *, reset: bool, numeric: bool = False, sparse: bool = False
+) -> Any:
     """X as floats, or else as it came, once its columns are known to be those of fitting."""
     if _checks.is_table(X):
         X = _checks.table("X", X)
     elif not numeric and not _is_documents(X):
-        X = check_array(X, dtype=None, ensure_all_finite=False)
+        X = check_array(X, sparse and ["csr", "csc"], dtype=None, ensure_all_finite=False)
     columns = X.columns.tolist() if isinstance(X, pd.DataFrame) else None
     X = validate_data(estimator, X, reset=reset, skip_check_array=not numeric, dtype=np.float64)
     if reset:
@@ -88,34 +87,3 @@ def check_scoring(
     # With more classes, a fold of cross-validation may fairly hold one that training lacked.
     if len(classes := getattr(estimator, "classes_", [])) == 2:
         _checks.known("y", _checks.complete("y", y).unique(), classes)
-
-
-def fit_router(wrapper: Any) -> MetadataRouter:
-    """Route metadata to a wrapper itself, and on to the estimator that it fits."""
-    router = MetadataRouter(owner=wrapper).add_self_request(wrapper)
-    if wrapper.estimator is None:
-        return router
-    mapping = MethodMapping().add(caller="fit", callee="fit")
-    return router.add(estimator=wrapper.estimator, method_mapping=mapping)
-
-
-def groups_keyword(estimator: Any, searched: bool = False) -> str | None:
-    """The argument of fit that takes groups to a penalised model, however that is wrapped."""
-    if isinstance(estimator, Pipeline):
-        name, last = estimator.steps[-1]
-        keyword = groups_keyword(last, searched)
-        routed = get_config()["enable_metadata_routing"]
-        return keyword if routed or not keyword else f"{name}__{keyword}"
-    if hasattr(estimator, "_is_penalised"):  # a search may yet set a penalty
-        return "sensitive_features" if estimator._is_penalised or searched else None
-    if isinstance(estimator, FrozenEstimator) or not hasattr(estimator, "estimator"):
-        return None
-    keyword = groups_keyword(estimator.estimator, searched or hasattr(estimator, "refit"))
-    return keyword and ("sensitive_features" if isinstance(estimator, _checks.Decides) else keyword)
-
-
-def inner_fit_params(wrapper: Any, **params: Any) -> dict[str, Any]:
-    given = {name: value for name, value in params.items() if value is not None}
-    if not (given and get_config()["enable_metadata_routing"]):
-        return given
-    return dict(process_routing(wrapper, "fit", **given).estimator.fit)

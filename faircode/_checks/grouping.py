@@ -58,18 +58,18 @@ def warn_of_measurements(name: str, found: Groups, counts: np.ndarray | None = N
         )
 
 
-def warn_of_weights_as_groups(found: Groups, y: np.ndarray) -> bool:
+def refuse_weights_as_groups(found: Groups, y: np.ndarray) -> None:
     """scikit-learn's third argument to fit is the weights, and ours is the groups."""
-    if not pd.api.types.is_any_real_numeric_dtype(found.labels) or found.labels.min() <= 0:
-        return False
+    if not pd.api.types.is_any_real_numeric_dtype(found.labels):
+        return
     one_for_each_class = len(found.labels) == 2 and np.ptp(found.codes ^ y) == 0
-    if suspect := bool(one_for_each_class or _fractions(found.labels)):
-        warn(
+    lightest = found.labels.min()
+    if (lightest > 0 and one_for_each_class) or (lightest >= 0 and _fractions(found.labels)):
+        raise ValueError(
             f"sensitive_features holds {listed(found.labels, 3)}, which look like weights. The "
             "third argument of fit is the groups: pass weights as sample_weight=. If these are "
             "groups, give them as text."
         )
-    return suspect
 
 
 def factorize(series: pd.Series) -> tuple[np.ndarray, pd.Index]:

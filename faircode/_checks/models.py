@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, softmax
+from scipy.special import expit, logit, softmax
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
 from faircode._checks.grouping import known
-from faircode._checks.messages import listed, warn
+from faircode._checks.messages import listed
 from faircode._checks.rows import aligned
 
 _RAW_SCORES = (
@@ -87,14 +87,14 @@ def _parts(rows: Any) -> list[Any]:
     return rows if isinstance(rows, list) else [rows]
 
 
-def _unwrapped(model: Any) -> Any:
+def unwrapped(model: Any) -> Any:
     inner = model.estimator if isinstance(model, FrozenEstimator) else model
     inner = getattr(inner, "best_estimator_", inner)
-    return model if inner is model else _unwrapped(inner)
+    return model if inner is model else unwrapped(inner)
 
 
 def last_step(model: Any) -> Any:
-    model = _unwrapped(model)
+    model = unwrapped(model)
     return last_step(model[-1]) if isinstance(model, Pipeline) else model
 
 
@@ -105,7 +105,7 @@ def _has_our_objective(model: Any) -> bool:
 def probabilities(model: Any, rows: Any) -> np.ndarray:
     """predict_proba, which LightGBM answers with raw scores when the objective is not its own."""
     if _has_our_objective(model):
-        z = _unwrapped(model).predict(rows, raw_score=True)
+        z = unwrapped(model).predict(rows, raw_score=True)
         return np.column_stack([expit(-z), expit(z)])
     last = last_step(model)
     if _comes_from(last, "lightgbm") and callable(getattr(last, "objective", None)):
@@ -113,13 +113,29 @@ def probabilities(model: Any, rows: Any) -> np.ndarray:
     return model.predict_proba(rows)
 
 
-def warn_of_raw_scores(model: Any) -> None:
-    """A Booster keeps no record of what its objective was, and raw scores suit a regression."""
+def log_odds(model: Any, rows: Any) -> np.ndarray:
+    """The log-odds of a classifier's second class or, if it has no probabilities, its margin."""
+    if hasattr(model, "predict_proba") or _has_our_objective(model):
+        no, yes = np.asarray(probabilities(model, rows), dtype=float).T
+        z = np.where(yes <= no, logit(yes), -logit(no))  # the smaller holds the more digits
+    elif hasattr(model, "decision_function"):
+        z = np.asarray(model.decision_function(rows), dtype=float)
+    else:
+        raise TypeError(
+            f"estimator needs predict_proba or decision_function, and {model!r:.60} has neither."
+        )
+    if bad := np.count_nonzero(np.isnan(z)):
+        raise ValueError(f"estimator gave {bad:,} scores that are missing or not probabilities.")
+    return z
+
+
+def refuse_raw_scores(model: Any) -> None:
+    """A Booster keeps no record of what a custom objective was, so its scores may be anything."""
     if _comes_from(model, "lightgbm") and not hasattr(model, "fit"):
         if model.params.get("objective") in ("none", "custom", None) and (
             "\nobjective=" not in model.model_to_string(num_iteration=1)
         ):
-            warn(_RAW_SCORES)
+            raise ValueError(f"{_RAW_SCORES} For a regression, pass model.predict as the function.")
 
 
 def _raw_output(model: Any, rows: Any) -> Any:

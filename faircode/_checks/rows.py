@@ -1,6 +1,7 @@
 """Any kind of table or column as pandas, with rows that line up and none missing."""
 
 from collections.abc import Iterable, Mapping
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -86,14 +87,23 @@ def aligned(**named: Any) -> None:
         sizes = ", ".join(f"{name} has {n:,}" for name, n in lengths.items())
         raise ValueError(f"The inputs must have the same number of rows, but {sizes}.")
     indexes = [(name, i) for name, v in given.items() if (i := _index(v)) is not None]
-    for name, index in indexes[1:]:
-        first, first_index = indexes[0]
-        if not index.equals(first_index):
-            raise ValueError(
-                f"{first} and {name} have different indexes, so their rows may not be the same "
-                f"people. Align them with {name}.loc[{first}.index], or pass {name}.to_numpy() "
-                "if they are already in the same order."
+    if others := [name for name, index in indexes[1:] if not index.equals(indexes[0][1])]:
+        first, index = indexes[0]
+        as_arrays = " and ".join(f"{name}.to_numpy()" for name in others)
+        advice = (
+            f"Align them with {' and '.join(f'{name}.loc[{first}.index]' for name in others)}, or "
+            f"pass {as_arrays} if they are already in the same order."
+        )
+        if index.equals(pd.RangeIndex(len(index))):  # aligning on these could shuffle the rows
+            advice = (
+                f"The index of {first} only counts the rows, as it does after reset_index or a "
+                f"step of a Pipeline. Put the rows in the same order, if they are not, and pass "
+                f"{as_arrays}."
             )
+        raise ValueError(
+            f"{first} and {others[0]} have different indexes, so their rows may not be "
+            f"the same people. {advice}"
+        )
 
 
 def column(name: str, values: Any) -> pd.Series:
@@ -114,7 +124,16 @@ def column(name: str, values: Any) -> pd.Series:
         series = pd.Series(array.ravel(), copy=False)
     if series.empty:
         raise ValueError(f"{name} has no rows.")
+    if series.dtype == object and isinstance(series.iloc[series.notna().argmax()], Decimal):
+        series = series.map(_from_decimal)
     return series.infer_objects() if series.dtype == object else series
+
+
+def _from_decimal(value: Any) -> Any:
+    """A whole Decimal stays whole, so that a long identifier keeps every digit."""
+    if not isinstance(value, Decimal):
+        return value
+    return int(value) if value.is_finite() and value == int(value) else float(value)
 
 
 def refuse_missing(name: str, missing: Any) -> None:

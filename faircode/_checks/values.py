@@ -1,6 +1,5 @@
 """Labels, probabilities and weights as checked arrays."""
 
-from numbers import Real
 from typing import Any
 from unicodedata import normalize
 
@@ -19,10 +18,11 @@ _LabelsByInput = dict[str, list[Label]]
 def _numbers(name: str, values: Any, meaning: str) -> np.ndarray:
     series = complete(name, values)
     if not pd.api.types.is_numeric_dtype(series):
-        if others := [v for v in series.unique() if not isinstance(v, Real | np.bool_)]:
-            unparsed = pd.to_numeric(pd.Series(others, dtype=str), errors="coerce").isna()
-            example = listed([others[unparsed.argmax()]])
+        numbers = pd.to_numeric(series.astype(object), errors="coerce")
+        if numbers.hasnans:
+            example = listed(series[numbers.isna()][:1])
             raise ValueError(f"{name} must hold {meaning}, as numbers; got {example}.")
+        series = numbers
     array = np.asarray(series)
     return array if array.dtype.kind == "f" and array.itemsize < 8 else series.to_numpy(dtype=float)
 

@@ -11,11 +11,12 @@ import pandas as pd
 from sklearn.utils.parallel import Parallel, delayed
 
 from faircode import _checks
-from faircode._checks.types import Features, GroupColumns, Label, Labels
+from faircode._checks.types import Criterion, Features, GroupColumns, Label, Labels
 from faircode.benchmark._audits import split
 from faircode.benchmark._methods import METHODS, Method, Rows, Terms
 from faircode.calibration import calibration_error
 from faircode.metrics import group_rates
+from faircode.regularization._penalty import CRITERIA
 
 _MOST_VALUES, _MOST_GROUPS, _FEWEST = 250, 50, 10
 _FLAGS = ["needs_group", "draws_lots", "warning", "reason"]
@@ -32,28 +33,33 @@ def compare_on(
     reference: Label | None = None,
     n_splits: int = 10,
     max_gap: float = 0.025,
+    criterion: Criterion = "demographic_parity",
     pos_label: Label | None = None,
     n_jobs: int | None = None,
 ) -> pd.DataFrame:
     """Run seven methods on repeated 80/20 splits of your own features. Needs fairlearn.
 
     They are ``"always no"``, ``"plain"``, ``"constraint"`` (fairlearn's ExponentiatedGradient),
-    ``"group thresholds"``, ``"regularizer"``, ``"averaging"`` and ``"recalibration"``. Split ``i``
-    has seed ``42 + i``. There can be 50 groups, and each needs ten of each outcome.
+    ``"group thresholds"`` (:class:`~faircode.FairPostProcessor`), ``"regularizer"``,
+    ``"averaging"`` and ``"recalibration"``. Split ``i`` has seed ``42 + i``. There can be 50
+    groups, and each needs ten of each outcome.
 
     Parameters
     ----------
     X
-        The features, without the groups. Text columns are one-hot encoded. Only
+        The features, without the groups. Text that is not a number is one-hot encoded. Only
         ``model="boosting"`` takes missing numbers.
     threshold, budget, pos_label
         The decision that every method is asked for: see :class:`~faircode.FairLogisticRegression`.
         The constraint takes a threshold as the costs of the two mistakes, and cannot keep a budget.
+        Group thresholds break ties at random only if a budget cannot be kept otherwise.
     reference
         Gaps are group minus reference, by default the largest group.
-    max_gap
-        The regularizer's target, at a temperature of one half. The constraint holds each group
-        within two fifths of this from the overall rate.
+    max_gap, criterion
+        The target of the group thresholds, and of the regularizer at a temperature of one half.
+        Both have ``margin=0``. The constraint holds each group's rates within two fifths of
+        ``max_gap`` from the overall ones. With ``model="boosting"``, the regularizer adjusts each
+        score by the person's predicted group.
 
     Returns
     -------
@@ -62,8 +68,12 @@ def compare_on(
 
         ``accuracy``, ``recall``, ``selection_rate``
             Over all the groups.
+        ``gap``
+            The size of the largest gap from the reference, in the rates that ``criterion`` holds
+            equal. It is never negative, so this is the one to average over splits.
         ``selection_rate_gap``, ``tpr_gap``, ``fpr_gap``, ``ppv_gap``
-            Of the gaps that can be measured, the one farthest from zero.
+            With two groups, the gap and its sign. With more, the size of the largest gap: it may
+            be another group's in each split, so signs would cancel.
         ``selection_rate_range``
             The highest group's rate minus the lowest group's.
         ``selection_rate[Female]``, ``ece[Female]``, ``ece_floor[Female]``
@@ -76,8 +86,9 @@ def compare_on(
     _checks.choice("model", model, ["logistic", "boosting"])
     _checks.count("n_splits", n_splits, 1_000)
     _checks.number("max_gap", max_gap, 0, 1)
+    _checks.choice("criterion", criterion, CRITERIA)
     _checks.aligned(X=X, y=y, sensitive_features=sensitive_features)
-    terms = Terms(model, _checks.Rule(threshold, budget).checked(), max_gap)
+    terms = Terms(model, _checks.Rule(threshold, budget).checked(), max_gap, criterion)
     (outcome,), groups = _checks.binary(pos_label, y=y), _checks.groups(sensitive_features)
     position = _checks.reference_position(groups, reference, None)
     if len(groups.labels) > _MOST_GROUPS:
@@ -98,14 +109,14 @@ def compare_on(
             results[key] = result
             step()
     table = table_of(results, {"method": METHODS, "split": range(n_splits)})
-    table.attrs["reference"] = groups.labels.tolist()[position]
+    table.attrs = {"reference": groups.labels.tolist()[position], "criterion": criterion}
     return table
 
 
 def _as_numbers(X: Features, model: str) -> np.ndarray:
-    frame = (_checks.table("X", X) if _checks.is_table(X) else pd.DataFrame(X)).infer_objects()
+    frame = _checks.table("X", X) if _checks.is_table(X) else pd.DataFrame(X)
     parts = []
-    for name, column in frame.items():
+    for name, column in _checks.numbers_as_numbers("X", frame).items():
         if not pd.api.types.is_numeric_dtype(column):
             if (n := column.nunique()) > _MOST_VALUES:
                 raise ValueError(f"X[{name!r}] has {n:,} categories; the limit is {_MOST_VALUES}.")
@@ -133,9 +144,10 @@ class Contest(NamedTuple):
                 with _checks.one_thread_if_small(self.rows.X.size):
                     answers = method.run(train, test, self.terms, 42 + i)
             except ValueError as error:
-                result, reason = {}, str(error)
+                result, reason, lots = {}, str(error), method.draws_lots
             else:
-                result, reason = self._figures(test, *answers), ""
+                result, reason = self._figures(test, *answers[:2]), ""
+                lots = method.draws_lots or answers.broke_ties_at_random
                 share, budget = result["selection_rate"], self.terms.rule.budget
                 if (
                     share
@@ -144,7 +156,7 @@ class Contest(NamedTuple):
                 ):
                     _checks.warn(f"It gave a yes to {share:.1%} of the test rows, not the budget.")
         notes = " ".join(dict.fromkeys(str(warning.message) for warning in raised))
-        flags = method.needs_group, method.draws_lots, notes, reason
+        flags = method.needs_group, lots, notes, reason
         return result | dict(zip(_FLAGS, flags, strict=True))
 
     def _figures(self, test: Rows, decisions: np.ndarray, p: np.ndarray | None) -> dict[str, float]:
@@ -154,7 +166,8 @@ class Contest(NamedTuple):
         result |= {"recall": decisions[test.y == 1].mean(), "selection_rate": decisions.mean()}
         for name in "selection_rate", "tpr", "fpr", "ppv":
             gaps = (rates[name] - rates[name][self.reference]).drop(self.reference)
-            result[f"{name}_gap"] = max(gaps.dropna(), key=abs, default=np.nan)
+            result[f"{name}_gap"] = gaps.iloc[0] if len(gaps) == 1 else gaps.abs().max()
+        result["gap"] = np.abs([result[f"{n}_gap"] for n in CRITERIA[self.terms.criterion]]).max()
         result["selection_rate_range"] = np.ptp(rates["selection_rate"].dropna())
         own = rates[["selection_rate"]].assign(ece=np.nan, ece_floor=np.nan)
         if p is not None:

@@ -1,20 +1,36 @@
 """Each method, fitted to the same rows and asked for the same kind of decision."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from faircode import _checks
+from faircode._base.folds import shuffled
+from faircode._base.inner import Trainer
+from faircode._checks.models import log_odds
+from faircode._checks.types import Criterion
 from faircode.calibration import GroupCalibrator
 from faircode.counterfactual import CounterfactualAverager
-from faircode.regularization import FairBoostingClassifier, FairLogisticRegression
+from faircode.regularization import (
+    FairBoostingClassifier,
+    FairLogisticRegression,
+    FairPostProcessor,
+)
 
-Answers = tuple[np.ndarray, np.ndarray | None]  # test decisions and, if it has any, probabilities
+
+class Answers(NamedTuple):
+    """What a method gives the test rows."""
+
+    decisions: np.ndarray
+    probabilities: np.ndarray | None = None
+    broke_ties_at_random: bool = False
 
 
 class Rows(NamedTuple):
@@ -32,6 +48,12 @@ class Terms(NamedTuple):
     model: str = "logistic"
     rule: _checks.Rule = _checks.Rule()
     max_gap: float = 0.025
+    criterion: Criterion = "demographic_parity"
+
+    @property
+    def target(self) -> dict[str, Any]:
+        """With no margin, since the constraint has none."""
+        return {"max_gap": self.max_gap, "margin": 0, "criterion": self.criterion}
 
     def learner(self, *, scaled: bool = True) -> Any:
         if self.model == "boosting":
@@ -41,17 +63,22 @@ class Terms(NamedTuple):
 
 
 def _always_no(train: Rows, test: Rows, terms: Terms, seed: int) -> Answers:
-    return np.zeros(len(test.y), dtype=bool), None
+    return Answers(np.zeros(len(test.y), dtype=bool))
 
 
 def _plain(train: Rows, test: Rows, terms: Terms, seed: int) -> Answers:
-    model = terms.learner().fit(train.X, train.y)
-    seen, p = (model.predict_proba(rows.X)[:, 1] for rows in (train, test))
-    return p > 0.5 if terms.rule.is_default else p >= terms.rule.cut_off(seen), p
+    trainer, cut_off = Trainer(terms.learner(), train.X, train.y, {}), terms.rule.threshold
+    model = trainer.fit()
+    if terms.rule.budget is not None:
+        folds = shuffled(train.y, np.ones(len(train.y)))
+        p = expit(trainer.scores(folds, model, log_odds))
+        cut_off = terms.rule.kept_cut_off(p, folds.credit)
+    z = log_odds(model, test.X)
+    return Answers(terms.rule.says_yes(z, cut_off), model.predict_proba(test.X)[:, 1])
 
 
 def _constraint(train: Rows, test: Rows, terms: Terms, seed: int) -> Answers:
-    from fairlearn.reductions import DemographicParity, ErrorRate, ExponentiatedGradient
+    from fairlearn import reductions
 
     if terms.rule.budget is not None:
         raise ValueError(
@@ -59,16 +86,44 @@ def _constraint(train: Rows, test: Rows, terms: Terms, seed: int) -> Answers:
         )
     # With these costs, the best rule with no constraint says yes from the threshold up.
     costs = {"fp": 2 * terms.rule.threshold, "fn": 2 - 2 * terms.rule.threshold}
-    parity = DemographicParity(difference_bound=round(0.4 * terms.max_gap, 12))
-    model = ExponentiatedGradient(
-        terms.learner(scaled=False), parity, objective=ErrorRate(costs=costs)
+    constraint = {
+        "demographic_parity": reductions.DemographicParity,
+        "equal_opportunity": reductions.TruePositiveRateParity,
+        "equalized_odds": reductions.EqualizedOdds,
+    }[terms.criterion](difference_bound=round(0.4 * terms.max_gap, 12))
+    model = reductions.ExponentiatedGradient(
+        terms.learner(scaled=False), constraint, objective=reductions.ErrorRate(costs=costs)
     )
     scale = StandardScaler().fit(train.X).transform
     model.fit(scale(train.X), train.y, sensitive_features=train.group)
-    return model.predict(scale(test.X), random_state=seed) == 1, None
+    return Answers(model.predict(scale(test.X), random_state=seed) == 1)
 
 
 def _thresholds(train: Rows, test: Rows, terms: Terms, seed: int) -> Answers:
+    model = FairPostProcessor(
+        terms.learner(), use_groups=True, random_state=seed, **terms.target, **terms.rule._asdict()
+    )
+    if terms.rule.budget is None or _keeps_its_terms(model, train):
+        return Answers(model.fit(*train).predict(test.X, test.group))
+    # Whole blocks of rows tie at the cut-off. A column of noise orders each block at random.
+    lots = np.random.default_rng(seed).random
+    seen, new = (np.column_stack([rows.X, lots(len(rows.y))]) for rows in (train, test))
+    decisions = model.fit(seen, train.y, train.group).predict(new, test.group)
+    return Answers(decisions, broke_ties_at_random=True)
+
+
+def _keeps_its_terms(model: FairPostProcessor, train: Rows) -> bool:
+    if len(np.unique(train.X, axis=0)) > 0.9 * len(train.X):  # ties are not what stops it
+        return True
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return model.fit(*train).decision_gap_ <= model.max_gap
+        except ValueError:
+            return False
+
+
+def threshold_optimizer(train: Rows, test: Rows, terms: Terms, seed: int) -> Answers:
+    """The published strategy S4: fairlearn's thresholds, set on a quarter of the rows."""
     from fairlearn.postprocessing import ThresholdOptimizer
 
     parts = train_test_split(
@@ -76,30 +131,16 @@ def _thresholds(train: Rows, test: Rows, terms: Terms, seed: int) -> Answers:
     )
     fit, held = map(train.take, parts)
     model = terms.learner().fit(fit.X, fit.y)
-    if terms.rule.is_default:
-        model = ThresholdOptimizer(estimator=model, prefit=True, predict_method="predict_proba")
-        model.fit(held.X, held.y, sensitive_features=held.group)
-        return model.predict(test.X, sensitive_features=test.group, random_state=seed) == 1, None
-
-    # ThresholdOptimizer knows no other cut-off. Take the same top share of each group.
-    lots = np.random.default_rng(seed).uniform  # to break ties
-    seen, p = (model.predict_proba(r.X)[:, 1] + lots(0, 1e-9, len(r.y)) for r in (held, test))
-    if unseen := set(test.group) - set(held.group):
-        raise ValueError(f"{len(unseen)} of the groups had no rows on which to set a threshold.")
-    by_group = {code: seen[held.group == code] for code in set(held.group)}
-    share = terms.rule.budget
-    if share is None:  # go on while the next person of each group is, on average, worth a yes
-        ranks = np.linspace(0, 1, 1001)
-        risk = sum(len(own) * np.quantile(own, ranks) for own in by_group.values()) / len(seen)
-        share = float(np.mean(risk >= terms.rule.threshold))
-    cuts = {code: _checks.budget_cut_off(own, share) for code, own in by_group.items()}
-    return p >= np.array([cuts[code] for code in test.group]), None
+    model = ThresholdOptimizer(estimator=model, prefit=True, predict_method="predict_proba")
+    model.fit(held.X, held.y, sensitive_features=held.group)
+    decisions = model.predict(test.X, sensitive_features=test.group, random_state=seed)
+    return Answers(decisions == 1)
 
 
 def _regularizer(train: Rows, test: Rows, terms: Terms, seed: int) -> Answers:
     kind = FairBoostingClassifier if terms.model == "boosting" else FairLogisticRegression
-    model = kind(max_gap=terms.max_gap, temperature=0.5, **terms.rule._asdict()).fit(*train)
-    return model.predict(test.X), model.predict_proba(test.X)[:, 1]
+    model = kind(temperature=0.5, **terms.target, **terms.rule._asdict()).fit(*train)
+    return Answers(model.predict(test.X), model.predict_proba(test.X)[:, 1])
 
 
 def _averaging(train: Rows, test: Rows, terms: Terms, seed: int) -> Answers:
@@ -109,12 +150,12 @@ def _averaging(train: Rows, test: Rows, terms: Terms, seed: int) -> Answers:
     model = CounterfactualAverager(
         terms.learner(), protected, combinations="observed", **terms.rule._asdict()
     ).fit(seen, train.y)
-    return model.predict(new), model.predict_proba(new)[:, 1]
+    return Answers(model.predict(new), model.predict_proba(new)[:, 1])
 
 
 def _recalibration(train: Rows, test: Rows, terms: Terms, seed: int) -> Answers:
     model = GroupCalibrator(terms.learner(), **terms.rule._asdict()).fit(*train)
-    return model.predict(test.X, test.group), model.predict_proba(test.X, test.group)[:, 1]
+    return Answers(model.predict(test.X, test.group), model.predict_proba(test.X, test.group)[:, 1])
 
 
 class Method(NamedTuple):
@@ -127,7 +168,7 @@ METHODS = {
     "always no": Method(_always_no),
     "plain": Method(_plain),
     "constraint": Method(_constraint, draws_lots=True),
-    "group thresholds": Method(_thresholds, needs_group=True, draws_lots=True),
+    "group thresholds": Method(_thresholds, needs_group=True),
     "regularizer": Method(_regularizer),
     "averaging": Method(_averaging),
     "recalibration": Method(_recalibration, needs_group=True),

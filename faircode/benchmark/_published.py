@@ -10,8 +10,9 @@ from tqdm import tqdm
 from faircode import _checks
 from faircode.benchmark._audits import AUDITS, Audit, load_audit
 from faircode.benchmark._compare import Contest, table_of
-from faircode.benchmark._methods import METHODS, Rows, Terms
+from faircode.benchmark._methods import METHODS, Method, Rows, Terms, threshold_optimizer
 
+_S4 = Method(threshold_optimizer, needs_group=True, draws_lots=True)
 # Each method, and the strategy that gives it its features. None: an audit that brings its own.
 _STRATEGIES = {
     "Always no": (METHODS["always no"], "unawareness_proxy_removal"),
@@ -20,7 +21,7 @@ _STRATEGIES = {
     "S2 core only": (METHODS["plain"], "unawareness_proxy_removal"),
     "Unaware": (METHODS["plain"], None),
     "S3 constraint": (METHODS["constraint"], "in_processing"),
-    "S4 thresholds": (METHODS["group thresholds"], "post_processing"),
+    "S4 thresholds": (_S4, "post_processing"),
     "Regularizer": (METHODS["regularizer"], "unawareness"),
     "Averaging": (METHODS["averaging"], "unawareness"),
     "Recalibration": (METHODS["recalibration"], "unawareness"),
@@ -54,8 +55,9 @@ def compare_methods(
 ) -> pd.DataFrame:
     """Run every method on repeated 80/20 splits of each audit. Needs fairlearn.
 
-    The model is always a logistic regression, and the regularizer has ``max_gap=0.025`` and
-    ``temperature=0.5``. Split ``i`` has seed ``42 + i``, so the first is the audit's own.
+    The model is always a logistic regression, and the regularizer has ``max_gap=0.025``,
+    ``margin=0`` and ``temperature=0.5``. S4 is fairlearn's ThresholdOptimizer, as published.
+    Split ``i`` has seed ``42 + i``, so the first is the audit's own.
 
     Parameters
     ----------

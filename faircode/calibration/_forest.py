@@ -51,7 +51,7 @@ def measure_calibration_by_group(
     (y,) = _checks.binary(pos_label, **{f"df[{target_col!r}]": frame[target_col]})
     codes, labels = _checks.groups(frame[attributes], "df")
 
-    X = pd.get_dummies(frame[features]).to_numpy(dtype=float)
+    X = pd.get_dummies(_checks.numbers_as_numbers("df", frame[features])).to_numpy(dtype=float)
     train, test = train_test_split(np.arange(len(y)), test_size=0.2, random_state=42)
     if y[train].all() or not y[train].any():
         raise ValueError(f"{target_col!r} holds only one outcome in the training rows.")

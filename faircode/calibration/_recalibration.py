@@ -3,30 +3,25 @@
 from __future__ import annotations
 
 import math
-from typing import Any, ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
-from scipy.special import logit
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from scipy.special import expit, logit
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import accuracy_score, brier_score_loss, log_loss
-from sklearn.model_selection import check_cv, cross_validate
-from sklearn.utils import Tags
+from sklearn.utils import Tags, get_tags
 from sklearn.utils.metadata_routing import MetadataRouter
 from sklearn.utils.validation import check_is_fitted
 
 from faircode import _checks
+from faircode._base import folds as folding
+from faircode._base import inner
 from faircode._checks import models
-from faircode._checks.estimators import (
-    check_scoring,
-    features,
-    fit_router,
-    fitting_groups,
-    groups_keyword,
-    inner_fit_params,
-    two_classes,
-)
+from faircode._checks.decisions import cut_offs
+from faircode._checks.estimators import check_scoring, features, fitting_groups, two_classes
 from faircode._checks.types import (
+    Column,
     Documents,
     Features,
     Folds,
@@ -50,33 +45,13 @@ class _LogOdds(_curves.Given):
         return logit(np.clip(scores[:, 0], 1e-6, 1 - 1e-6))
 
 
-def _log_odds(both: np.ndarray) -> np.ndarray:
-    """From both columns of predict_proba, since the smaller holds the more digits."""
-    no, yes = np.asarray(both, dtype=float).T
-    return np.where(yes <= no, logit(yes), -logit(no))
-
-
-def _out_of_fold(model: Any, X: Any, y: np.ndarray, **options: Any) -> np.ndarray:
-    """As cross_val_predict, but that renumbers the labels, which pos_label may name."""
-    parts = []
-
-    def keep(fitted: Any, rows: Any, _: Any) -> float:
-        parts.append(fitted.predict_proba(rows))
-        return 0
-
-    options |= {"scoring": keep, "n_jobs": 1, "return_indices": True, "error_score": "raise"}
-    held = np.concatenate(cross_validate(model, X, y, **options)["indices"]["test"])
-    if not np.array_equal(np.sort(held), np.arange(len(y))):
-        raise ValueError("cv must hold out each row exactly once.")
-    if any(part.shape[1] != 2 for part in parts):
-        raise ValueError("A fold of cv has only one outcome to train on. Use stratified folds.")
-    return np.concatenate(parts)[np.argsort(held)]
-
-
 class GroupCalibrator(ClassifierMixin, _checks.Decides):
     """Map scores to probabilities with a separate curve for each group.
 
-    It needs each person's group at prediction as well as in fitting.
+    It needs each person's group at prediction as well as in fitting. No curve ever falls, so
+    two people of one group are never ranked the other way round. A group with fewer than 20 rows
+    of either outcome borrows the curve of all the groups together, moved up or down only as far
+    as its own rows give reason to.
 
     Parameters
     ----------
@@ -85,19 +60,22 @@ class GroupCalibrator(ClassifierMixin, _checks.Decides):
         never saw. With a classifier, ``X`` holds its features or texts, the curves are fitted
         to its out-of-fold scores, and it is then refitted on all rows. Wrap one that is already
         trained in scikit-learn's ``FrozenEstimator``, and fit on held-out rows. A penalised
-        classifier is given the groups too. Expect recalibration to reopen the gap that it closed.
+        classifier is given the groups too. Recalibration reopens a gap, so a model with
+        ``max_gap`` is refused. A plain ``lam`` promises nothing, and is accepted.
     method
         ``"sigmoid"`` fits a line in the log-odds, which suits small groups. ``"isotonic"``
         fits any rising curve, and needs about a thousand rows in each group.
     cv
-        The folds for out-of-fold scores.
+        The number of folds for out-of-fold scores, which are drawn at random with a fixed seed.
+        Or a scikit-learn splitter.
     pos_label
         The label whose probability the scores give. Needed for a column of scores when the
         labels are not 0 and 1. The columns of ``predict_proba`` always follow ``classes_``.
     threshold, budget
         As in :class:`FairLogisticRegression`. By default those of ``estimator``, or of a
         Pipeline's last step. A budget's cut-off is found on the recalibrated probabilities, and
-        kept in ``threshold_``.
+        kept in ``threshold_``. A threshold that was tuned for the old scores is moved, so that
+        the same share of people get a yes.
     scoring
         What ``score`` gives. scikit-learn's own scorers cannot pass groups to ``predict_proba``,
         so to tune on the Brier score, name it here and enable metadata routing.
@@ -105,7 +83,11 @@ class GroupCalibrator(ClassifierMixin, _checks.Decides):
 
     scoring = "accuracy"  # for pickles of format 1
 
-    __metadata_request__fit: ClassVar = {"sensitive_features": True, "sample_weight": True}
+    __metadata_request__fit: ClassVar = {
+        "sensitive_features": True,
+        "sample_weight": True,
+        "groups": True,
+    }
     __metadata_request__predict: ClassVar = {"sensitive_features": True}
     __metadata_request__predict_proba: ClassVar = {"sensitive_features": True}
     __metadata_request__score: ClassVar = {"sensitive_features": True}
@@ -135,70 +117,72 @@ class GroupCalibrator(ClassifierMixin, _checks.Decides):
         y: Labels,
         sensitive_features: GroupColumns | None = None,
         sample_weight: Weights | None = None,
+        *,
+        groups: Column | None = None,
     ) -> Self:
-        """Fit one curve for each group. Every group needs both outcomes.
+        """Fit one curve for each group.
 
-        The third argument is the groups, where scikit-learn has the weights. The curves do not
-        depend on the scale of the weights, and ``estimator`` gets them as they are.
+        The third argument is the protected groups, where scikit-learn has the weights. The curves
+        do not depend on the scale of the weights, and ``estimator`` gets them as they are.
+        ``groups`` has scikit-learn's meaning: rows that must stay in one fold of ``cv``.
         """
         _checks.choice("method", self.method, ["sigmoid", "isotonic"])
         _checks.choice("scoring", self.scoring, ["accuracy", *_LOSSES])
-        _checks.aligned(
-            X=X, y=y, sensitive_features=sensitive_features, sample_weight=sample_weight
-        )
+        inner.refuse_max_gap(self.estimator, "GroupCalibrator")
+        given = {"sensitive_features": sensitive_features, "sample_weight": sample_weight}
+        _checks.aligned(X=X, y=y, groups=groups, **given)
         weight = _checks.optional_weights(sample_weight)
         self.classes_, second = two_classes(y, weight)
-        groups = fitting_groups(sensitive_features, second, sample_weight)
+        weight = np.ones(len(second)) if weight is None else weight
+        members = fitting_groups(sensitive_features, second, sample_weight)
+        folds, theirs = folding.Folds(len(second)), inner.CutOff()
         if self.estimator is None:
             (positive,) = _checks.binary(self.pos_label, y=y)
             self._scores_are_of_first = not np.array_equal(positive, second)
-            z = self._log_odds(X)
+            z = self._log_odds(X)[None]
         else:
-            z = self._fit_estimator(X, second, groups, sample_weight)
-        self._choose_rule(None if self.estimator is None else self.estimator_)
-        weight = np.ones(len(z)) if weight is None else weight
-        self.calibrators_ = _curves.fit_each(self.method, z, second, groups, weight)
-        if self._rule.budget is not None:
+            X = features(self, X, reset=True, sparse=True)
+            trainer = inner.trainer(self, X, second, members, sample_weight, {})
+            if not isinstance(self.estimator, FrozenEstimator):
+                strata = second + 2 * members.codes
+                folds = folding.from_cv(self.cv, X, trainer.y, groups, strata, weight, 0)
+            z = self._fit_estimator(trainer, folds)
+            if not self._has_own_rule:
+                theirs = inner.cut_off_of(self.estimator_, X)
+        self._choose_rule(theirs.rule, theirs.label)
+        weight = weight * folds.tested
+        unseen = folds.out_of_fold(z)
+        self.calibrators_ = _curves.fit_each(self.method, unseen, second, members, weight)
+        if self._rule.budget is not None or theirs.is_tuned:
             there = weight > 0
-            present = _checks.groups(groups.labels[groups.codes[there]], vet=False)
-            p = _curves.apply_each(self.calibrators_, self._log_odds(X)[there], present)
-            self._spend_budget(p if self._yes else 1 - p, weight[there])
+            present = _checks.groups(members.labels[members.codes[there]], vet=False)
+            self._set_cut_off(z[:, there], present, (folds.credit * weight)[:, there])
         return self
 
-    def _fit_estimator(
-        self,
-        X: Probabilities | Features | Documents,
-        second: np.ndarray,
-        groups: _checks.Groups,
-        sample_weight: Weights | None,
-    ) -> np.ndarray:
-        X, y = features(self, X, reset=True), self.classes_[second.astype(int)]
-        if isinstance(self.estimator, FrozenEstimator):
-            self.estimator_ = self.estimator
-            if not np.array_equal(self.classes_, self.estimator_.classes_):
-                raise ValueError(
-                    f"y has the labels {_checks.listed(self.classes_)}, but estimator was trained "
-                    f"on {_checks.listed(self.estimator_.classes_)}."
-                )
-            models.check_columns(self.estimator_, X, {})
-            return self._log_odds(X)
-        untouched = None if sample_weight is None else _checks.weights(sample_weight)
-        params = inner_fit_params(self, sample_weight=untouched)
-        if len(groups.labels) > 1 and (keyword := groups_keyword(self.estimator)):
-            params[keyword] = groups.labels.astype(str).to_numpy()[groups.codes]
-        folds = check_cv(self.cv, y, classifier=True)
-        model = clone(self.estimator)
-        cells = math.prod(getattr(X, "shape", [len(y)]))
+    def _fit_estimator(self, trainer: inner.Trainer, folds: folding.Folds) -> np.ndarray:
+        cells = math.prod(getattr(trainer.X, "shape", [len(trainer.y)]))
         with _checks.progress("Out-of-fold scores"), _checks.one_thread_if_small(cells):
-            scores = _out_of_fold(model, X, y, cv=folds, params=params)
-            self.estimator_ = model.fit(models.own_copy(X), y, **params)
-        return _log_odds(scores)
+            self.estimator_ = trainer.fit()
+            inner.refuse_max_gap(self.estimator_, "GroupCalibrator")  # a search may have set one
+            inner.check_fitted(self.estimator_, self.classes_, trainer.X)
+            return trainer.scores(folds, self.estimator_, models.log_odds)
+
+    def _set_cut_off(self, z: np.ndarray, groups: _checks.Groups, weight: np.ndarray) -> None:
+        """Spend the budget, or else say yes as often as the tuned threshold did."""
+        p = np.stack([_curves.apply_each(self.calibrators_, layer, groups) for layer in z])
+        p, z = (p, z) if self._yes else (1 - p, -z)
+        if self._rule.budget is not None:
+            self._cut_off = self._rule.kept_cut_off(p, weight)
+        else:
+            share = np.sum(weight * (expit(z) >= self._rule.threshold)) / weight.sum()
+            cuts, shares = cut_offs(p, weight)
+            self._cut_off = float(np.append(0, cuts)[np.abs(np.append(1, shares) - share).argmin()])
 
     def _log_odds(self, X: Probabilities | Features | Documents) -> np.ndarray:
         """The uncalibrated log-odds of classes_[1]."""
         if self.estimator is not None:
-            rows = models.own_copy(features(self, X, reset=False))
-            return _log_odds(models.probabilities(self.estimator_, rows))
+            rows = models.own_copy(features(self, X, reset=False, sparse=True))
+            return models.log_odds(self.estimator_, rows)
         z = logit(_checks.probabilities("X", X).astype(float))
         return -z if self._scores_are_of_first else z
 
@@ -247,9 +231,11 @@ class GroupCalibrator(ClassifierMixin, _checks.Decides):
 
     def get_metadata_routing(self) -> MetadataRouter:
         """Sample weights go on to ``estimator``, if that asks for them."""
-        return fit_router(self)
+        return inner.fit_router(self)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
+        if self.estimator is not None:
+            tags.input_tags.sparse = get_tags(self.estimator).input_tags.sparse
         return tags

@@ -7,7 +7,8 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_classifier
+from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metadata_routing import MetadataRouter
@@ -15,19 +16,18 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from faircode import _checks
+from faircode._base import folds as folding
+from faircode._base import inner
 from faircode._checks import models
 from faircode._checks.estimators import (
     check_scoring,
     check_target,
     features,
-    fit_router,
-    groups_keyword,
-    inner_fit_params,
 )
 from faircode._checks.types import Column, Features, Label, Shares, Weights
 from faircode.counterfactual import _averaging
 from faircode.counterfactual._combinations import Combinations
-from faircode.counterfactual._entangled import warn_of_derived_columns
+from faircode.counterfactual._entangled import refuse_derived_columns
 from faircode.counterfactual._shares import custom_weights
 
 __all__ = ["CounterfactualAverager"]
@@ -45,6 +45,7 @@ class CounterfactualAverager(MetaEstimatorMixin, _checks.Decides):
         A regressor, or a classifier with ``predict_proba`` and any number of classes. Wrap one
         that is already trained in scikit-learn's ``FrozenEstimator``. A penalised classifier
         gets the protected columns as its groups, unless ``fit`` is given ``sensitive_features``.
+        Averaging would reopen a gap, so a model with ``max_gap`` is refused.
     protected
         The protected columns: names in a DataFrame, or positions in an array.
     weights
@@ -58,8 +59,8 @@ class CounterfactualAverager(MetaEstimatorMixin, _checks.Decides):
         value, so ``"ignore"`` can score people whose group is unknown.
     threshold, budget, pos_label
         As in :class:`FairLogisticRegression`. By default those of ``estimator``, or of a
-        Pipeline's last step. A budget's cut-off is found on the averaged probabilities, and kept
-        in ``threshold_``.
+        Pipeline's last step. A budget's cut-off is found on averaged out-of-fold probabilities,
+        and kept in ``threshold_``. For a frozen model, fit on rows that it has not seen.
 
     Attributes
     ----------
@@ -101,6 +102,7 @@ class CounterfactualAverager(MetaEstimatorMixin, _checks.Decides):
         _checks.choice("handle_unknown", self.handle_unknown, ["error", "ignore"])
         if is_classifier(self.estimator) and not hasattr(self.estimator, "predict_proba"):
             raise TypeError("estimator must have predict_proba: labels cannot be averaged.")
+        inner.refuse_max_gap(self.estimator, "CounterfactualAverager")
         _checks.aligned(X=X, y=y, sample_weight=sample_weight)
         X = features(self, X, reset=True)
         check_target(y)
@@ -118,41 +120,58 @@ class CounterfactualAverager(MetaEstimatorMixin, _checks.Decides):
             _checks.choice("weights", self.weights, ["population", "uniform"])
             weighting = found.frequency if self.weights == "population" else found.uniform()
 
-        params = inner_fit_params(self, sample_weight=sample_weight, **params)
-        if (keyword := groups_keyword(self.estimator)) and keyword not in params:
+        params = inner.fit_params(self, sample_weight, **params)
+        if (keyword := inner.groups_keyword(self.estimator)) and keyword not in params:
             params[keyword] = params.pop("sensitive_features", pd.DataFrame(X)[list(found.levels)])
+        trainer = inner.Trainer(self.estimator, X, y, params)
         with _checks.one_thread_if_small(frame.size):
-            self.estimator_ = clone(self.estimator).fit(models.own_copy(X), y, **params)
+            self.estimator_ = trainer.fit()
+            inner.refuse_max_gap(self.estimator_, "CounterfactualAverager")  # set by a search
             found.require_variety("Fit on more than one sample, from every group.")
             models.check_columns(self.estimator_, X, found.levels)
-            warn_of_derived_columns(frame, list(found.levels))
-        found.population_rows = np.empty(0, dtype=np.intp)  # keep no one's group in the model
+            rows = frame if isinstance(X, pd.DataFrame) else frame.to_numpy()
+            refuse_derived_columns(frame, list(found.levels), self._output(self.estimator_), rows)
         self._combinations, self.weights_ = found, pd.Series(weighting, found.index, name="weight")
-        self._choose_rule(self.estimator_)
+        theirs = inner.CutOff() if self._has_own_rule else inner.cut_off_of(self.estimator_, X)
+        self._choose_rule(theirs.rule, theirs.label)
         if self._rule.budget is not None:
-            there = np.ones(len(frame), dtype=bool) if weight is None else weight > 0
-            p = self.predict_proba(X[there])[:, self._yes]
-            self._spend_budget(p, None if weight is None else weight[there])
+            self._set_cut_off(trainer, np.ones(len(X)) if weight is None else weight)
+        found.population_rows = np.empty(0, dtype=np.intp)  # keep no one's group in the model
         return self
 
-    def _average(self, method: str, X: Features) -> np.ndarray:
+    def _set_cut_off(self, trainer: inner.Trainer, weight: np.ndarray) -> None:
+        folds, there = folding.Folds(len(weight)), weight > 0
+        if not isinstance(self.estimator, FrozenEstimator):
+            strata = (np.ravel(trainer.y) == self.classes_[1]).astype(int)
+            strata[there] += 2 * self._combinations.population_rows
+            folds = folding.shuffled(strata, weight)
+        p = trainer.scores(
+            folds, self.estimator_, lambda model, X: self._averaged(model, X[there])[:, self._yes]
+        )
+        self._cut_off = self._rule.kept_cut_off(p, (folds.credit * weight)[:, there])
+
+    def _output(self, model: Any) -> _averaging.Predict:
+        """A classifier's probabilities, or a regressor's predictions."""
+        if is_classifier(self.estimator):
+            return lambda rows: np.asarray(models.probabilities(model, rows), dtype=float)
+        return lambda rows: np.asarray(model.predict(rows), dtype=float)
+
+    def _averaged(self, model: Any, X: Features) -> np.ndarray:
+        found, weightings = self._combinations, [self.weights_.to_numpy()]
+        return _averaging.averages(self._output(model), X, found, weightings, self.progress)[0]
+
+    def _average(self, X: Features) -> np.ndarray:
         check_is_fitted(self, "weights_")
         X, found = features(self, X, reset=False), self._combinations
         frame = pd.DataFrame(X, copy=False)
         _checks.has_columns("X", frame, found.levels)
         if frame.empty:  # such as a Dask partition that a filter has emptied
-            return np.empty((0, len(self.classes_)) if method == "predict_proba" else 0)
+            return np.empty((0, len(self.classes_)) if is_classifier(self.estimator) else 0)
         if self.handle_unknown == "error":
             for feature, labels in found.levels.items():
                 name = f"X[{feature!r}]"
                 _checks.known(name, _checks.levels(name, frame[feature]).labels, labels)
-
-        def predict(rows: Any) -> np.ndarray:
-            if method == "predict_proba":
-                return np.asarray(models.probabilities(self.estimator_, rows), dtype=float)
-            return np.asarray(self.estimator_.predict(rows), dtype=float)
-
-        return _averaging.averages(predict, X, found, [self.weights_.to_numpy()], self.progress)[0]
+        return self._averaged(self.estimator_, X)
 
     @property
     def classes_(self) -> np.ndarray:
@@ -162,12 +181,12 @@ class CounterfactualAverager(MetaEstimatorMixin, _checks.Decides):
     @available_if(lambda self: is_classifier(self.estimator))
     def predict_proba(self, X: Features) -> np.ndarray:
         """The averaged probability of each class."""
-        return self._average("predict_proba", X)
+        return self._average(X)
 
     def predict(self, X: Features) -> np.ndarray:
         """The averaged prediction, or a yes at ``threshold_``: by default the likeliest class."""
         if not is_classifier(self.estimator):
-            return self._average("predict", X)
+            return self._average(X)
         return self._labels(self.predict_proba(X))
 
     def score(
@@ -180,12 +199,12 @@ class CounterfactualAverager(MetaEstimatorMixin, _checks.Decides):
 
     def get_metadata_routing(self) -> MetadataRouter:
         """Metadata for ``fit`` goes on to ``estimator``, if that asks for it."""
-        return fit_router(self)
+        return inner.fit_router(self)
 
     def __sklearn_tags__(self) -> Tags:
-        tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)
-        tags.estimator_type, tags.target_tags = inner.estimator_type, inner.target_tags
-        tags.classifier_tags, tags.regressor_tags = inner.classifier_tags, inner.regressor_tags
+        tags, own = super().__sklearn_tags__(), get_tags(self.estimator)
+        tags.estimator_type, tags.target_tags = own.estimator_type, own.target_tags
+        tags.classifier_tags, tags.regressor_tags = own.classifier_tags, own.regressor_tags
         if tags.classifier_tags:  # whatever the protected columns tell is given up on purpose
             tags.classifier_tags.poor_score = True
         return tags

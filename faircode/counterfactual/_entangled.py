@@ -1,22 +1,55 @@
 """Columns that are made from a protected one, and so carry it past the averaging."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from faircode import _checks
+from faircode._checks.models import map_parts, own_copy
 
 _EVIDENCE = 5  # rows on each side that must fit a pattern before it is taken for more than luck
+_SLIPS = 0.02  # of the rows that a pattern explains may break it, as mistyped ones do
 _ROWS = 5_000  # of each group, evenly spaced, are searched
 _COLUMNS = 2_000  # past this, a search of every pair would cost more than the model
 
 
-def warn_of_derived_columns(frame: pd.DataFrame, protected: list[Any]) -> None:
-    """Only exact relations count. An ordinary proxy is what averaging is for."""
-    if len(frame) < 4 * _EVIDENCE:
-        return
+def refuse_derived_columns(
+    frame: pd.DataFrame, protected: list[Any], predict: Callable[[Any], np.ndarray], rows: Any
+) -> None:
+    """Refuse a derived column of ``frame``, if it changes what the model predicts for ``rows``."""
+    found = _derived_columns(frame, protected) if len(frame) >= 4 * _EVIDENCE else {}
+    if used := [how for name, how in found.items() if _is_used(frame[name], predict, rows)]:
+        raise ValueError(
+            f"In these rows {'; '.join(used[:8])}. Such a column keeps each person's own value "
+            "while the protected ones change, so the group's effect would stay in the average. "
+            "Build it inside the model (a Pipeline or a function), or list a recoding as "
+            'protected too and pass combinations="observed".'
+        )
+
+
+def _is_used(column: pd.Series, predict: Callable[[Any], np.ndarray], rows: Any) -> bool:
+    def some(part: Any) -> Any:
+        return part[:: 1 + len(part) // _ROWS]
+
+    def with_other_values(part: Any) -> Any:
+        drawn = np.random.default_rng(0).choice(column.to_numpy(), len(part))
+        if isinstance(part, np.ndarray):
+            part[:, column.name] = drawn
+        elif isinstance(part, pd.Series):
+            return with_other_values(part.to_frame()).iloc[:, 0].rename(part.name)
+        elif column.name in part.columns:
+            part[column.name] = pd.Series(drawn, part.index, column.dtype)
+        return part
+
+    rows = map_parts(some, rows)
+    changed = map_parts(with_other_values, own_copy(rows))
+    return not np.allclose(predict(own_copy(rows)), predict(changed), rtol=1e-9, atol=0)
+
+
+def _derived_columns(frame: pd.DataFrame, protected: list[Any]) -> dict[Any, str]:
+    """Only relations that are all but exact count. An ordinary proxy is what averaging is for."""
     found: dict[Any, str] = {}
     # Several protected columns may also make a new one together.
     for features in [[name] for name in protected] + [protected] * (len(protected) > 1):
@@ -31,22 +64,18 @@ def warn_of_derived_columns(frame: pd.DataFrame, protected: list[Any]) -> None:
             found.setdefault(name, f"{name!r} is a recoding of {source}")
         for name, factor in _products(numbers, codes):
             found.setdefault(name, f"{name!r} is the product of {source} with {factor!r}")
-    if found:
-        _checks.warn(
-            f"In these rows {'; '.join(list(found.values())[:8])}. Such a column keeps each "
-            "person's own value while the protected ones change, so the group's effect stays in "
-            "the average. Build it inside the model (a Pipeline or a function), or list a "
-            'recoding as protected too and pass combinations="observed".'
-        )
+    return found
 
 
 def _fixes(cause: np.ndarray, effect: np.ndarray) -> bool:
-    """Whether rows that agree on one code always agree on the other, too often for luck."""
-    first = np.unique(cause, return_index=True)[1]
-    if (effect[first][cause] != effect).any():
-        return False
-    repeats = np.bincount(np.delete(effect, first), minlength=1)
-    return bool(min(repeats.max(), repeats.sum() - repeats.max()) >= _EVIDENCE)
+    """Whether rows that agree on one code all but always agree on the other, and not by luck."""
+    pairs, counts = np.unique(cause * (effect.max() + 1) + effect, return_counts=True)
+    causes, effects = np.divmod(pairs, effect.max() + 1)
+    usual = pd.Series(counts).groupby(causes).idxmax().to_numpy()  # each cause's commonest effect
+    # The first row of each cause agrees with itself, and is no evidence.
+    repeats = np.bincount(effects[usual], counts[usual] - 1)
+    evidence = min(repeats.max(), repeats.sum() - repeats.max())
+    return bool(evidence >= _EVIDENCE and len(effect) - counts[usual].sum() <= _SLIPS * evidence)
 
 
 def _recodings(others: pd.DataFrame, codes: np.ndarray) -> Iterator[Any]:

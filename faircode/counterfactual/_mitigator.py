@@ -13,11 +13,12 @@ import numpy as np
 import pandas as pd
 
 from faircode import _checks
+from faircode._base.inner import refuse_max_gap
 from faircode._checks import models
 from faircode._checks.types import JsonPath, Label, ModelInputs, Shares, TrainedModel
 from faircode.counterfactual import _averaging
 from faircode.counterfactual._combinations import Combinations
-from faircode.counterfactual._entangled import warn_of_derived_columns
+from faircode.counterfactual._entangled import refuse_derived_columns
 from faircode.counterfactual._shares import custom_weights
 
 
@@ -26,8 +27,8 @@ class DiscriminationMitigator:
 
     The model must have been trained **with** the protected columns. The averages no longer
     depend on a person's own protected values. They do not give equal rates between groups.
-    A column that is an exact recoding of a protected one, or its product with another column,
-    would carry the group past the average, and gets a warning.
+    A column that is a recoding of a protected one, or its product with another column, would
+    carry the group past the average. If the model uses such a column, that is an error.
 
     Parameters
     ----------
@@ -39,7 +40,9 @@ class DiscriminationMitigator:
         Trained: LightGBM, Keras, a scikit-learn estimator or Pipeline, or a function of ``df``.
         A classifier contributes the probability of its second class, even if it gives log-odds
         (our LightGBM objective, or a Keras loss with ``from_logits``). A bare LightGBM Booster
-        cannot say whether it does, and gets a warning. A function is given a copy of the rows.
+        with a custom objective cannot say whether it does, so wrap it in a function. A function
+        is given a copy of the rows. Averaging would reopen a gap, so a model with ``max_gap`` is
+        refused.
     config
         A dict or JSON path whose ``protected_class_features`` lists the protected columns.
     train
@@ -90,10 +93,12 @@ class DiscriminationMitigator:
         models.check_columns(model, self._rows, found.levels)
         if train is not None and models.knows_no_names(model):
             _check_same_order(together.columns, frames["train"].columns)
-        models.warn_of_raw_scores(model)
-        whole = [f for f in frames.values() if together.columns.isin(f.columns).all()]
-        warn_of_derived_columns(max(whole, key=len)[together.columns], protected)
+        models.refuse_raw_scores(model)
+        refuse_max_gap(model, "DiscriminationMitigator")
         self._predict = partial(models.predict_one_column, model)
+        whole = [f for f in frames.values() if together.columns.isin(f.columns).all()]
+        evidence = max(whole, key=len)[together.columns]
+        refuse_derived_columns(evidence, protected, self._predict, self._rows)
         self._progress = progress
 
     def predictions(self, columns: list[str] | None = None) -> pd.DataFrame:

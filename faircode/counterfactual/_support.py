@@ -30,7 +30,7 @@ def counterfactual_support(
     frame, names = _checks.table("df", df), _checks.column_names("protected", protected)
     found = Combinations({"df": frame}, names, "all")
     found.require_variety("Pass rows that hold the other values too.")
-    others = frame.drop(columns=names).rename(columns=str)
+    others = _checks.numbers_as_numbers("df", frame.drop(columns=names)).rename(columns=str)
     if others.columns.empty:
         raise ValueError("df must have columns besides the protected ones.")
     text = others.select_dtypes(exclude="number").columns  # by way of object, which has no pd.NA

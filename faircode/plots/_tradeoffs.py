@@ -8,6 +8,12 @@ from matplotlib.axes import Axes
 
 from faircode.plots._style import GUIDE, INK, error_bars, get_axes, styles
 
+_RATES = {
+    "demographic_parity": "selection rates",
+    "equal_opportunity": "true positive rates",
+    "equalized_odds": "true or false positive rates",
+}
+
 
 def plot_tradeoff(path: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """Accuracy against the decision gap along a ``regularization_path``, with intervals."""
@@ -38,25 +44,30 @@ def plot_tradeoff(path: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
 def plot_frontier(
     results: pd.DataFrame, audit: str | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """Mean accuracy against the size of the mean parity gap, from ``compare_on``.
+    """Mean accuracy against the mean size of the gap, from ``compare_on``.
 
     Bars show one standard deviation over splits. The line joins the methods that no other
     beats on both counts. For a table from ``compare_methods``, name the audit.
     """
     ax = get_axes(ax)
-    rows = (results if audit is None else results.loc[audit])[["selection_rate_gap", "accuracy"]]
+    rows = results if audit is None else results.loc[audit]
+    # Sizes come before the mean, or gaps of opposite sign would cancel.
+    rows = rows.assign(gap=rows["gap" if "gap" in rows else "selection_rate_gap"].abs())[
+        ["gap", "accuracy"]
+    ]
     if "audit" in rows.index.names:
         raise ValueError("results holds whole audits: name the one to draw.")
     runs = rows.dropna().groupby("method", sort=False)
-    means, spreads = runs.mean().abs(), runs.std().fillna(0)
-    by_gap = means.sort_values("selection_rate_gap")
+    means, spreads = runs.mean(), runs.std().fillna(0)
+    by_gap = means.sort_values("gap")
     best = by_gap[by_gap["accuracy"] >= by_gap["accuracy"].cummax()]
-    ax.plot(best["selection_rate_gap"], best["accuracy"], color=GUIDE, linewidth=1, zorder=1)
+    ax.plot(best["gap"], best["accuracy"], color=GUIDE, linewidth=1, zorder=1)
     for method, style in styles(means.index, None).items():
         (x, y), (dx, dy) = means.loc[method], spreads.loc[method]
         style |= {"markersize": 7, "elinewidth": 0.6, "linestyle": "none"}
         ax.errorbar(x, y, dy, dx, label=method, **style)
-    ax.set(xlabel="Size of the gap in selection rates", ylabel="Accuracy")
+    rates = _RATES[results.attrs.get("criterion", "demographic_parity")]
+    ax.set(xlabel=f"Size of the gap in {rates}", ylabel="Accuracy")
     place: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "frameon": False}
     # Named afterwards, since a legend passes over a name that starts with an underscore.
     legend = ax.legend(ax.containers[-len(means) :], [""] * len(means), **place)

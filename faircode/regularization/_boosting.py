@@ -7,40 +7,38 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 from sklearn.model_selection import train_test_split
 from sklearn.utils import Tags
-from sklearn.utils.class_weight import compute_sample_weight
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.class_weight import compute_class_weight
 
 from faircode import _checks
+from faircode._base.folds import Folds, shuffled
 from faircode._checks.estimators import features
 from faircode._checks.types import Criterion, Features, GroupColumns, Label, Labels, Weights
-from faircode.regularization import _penalty, _solver, _trees
-from faircode.regularization._penalised import Penalised, Rows
+from faircode.regularization import _trees
+from faircode.regularization._penalised import Rows
+from faircode.regularization._shift import Shifted
 
-MAX_GROUPS = 50  # each has trees of its own
 
-
-class FairBoostingClassifier(Penalised):
+class FairBoostingClassifier(Shifted):
     """LightGBM, with its log-odds shifted so as to pay ``lam`` * (soft gap)². Needs lightgbm.
 
     One set of trees predicts the outcome. Smaller sets predict, from the same features, the
     chance of being in each group. The shift is linear in those chances, and is the one that
     minimises the penalty plus the log-loss against the unshifted probabilities. Groups are needed
-    to fit, never to predict. But a shift by someone's *likely* group is a use of proxies, so ask
-    whether your setting allows it.
+    to fit, never to predict. But **it adjusts each score by the person's predicted group**. That
+    is a use of proxies, so ask whether your setting allows it.
 
-    Features may be numbers, text or categories, with missing values. There can be 50 groups.
+    Trees remember their training rows. The shift, a budget's cut-off and the reported gap
+    therefore come from out-of-fold scores, in five folds.
+
+    Features may be numbers, text or categories, with missing values. Numbers that are written as
+    text are numbers, unless the column's dtype is category. There can be 50 groups.
 
     Parameters
     ----------
-    lam, criterion, temperature, max_gap, threshold, budget, pos_label
-        As in :class:`FairLogisticRegression`. With no penalty this is plain LightGBM. Trees
-        that overfit miss a budget on new rows, and the fit warns if they seem to by a third.
-    margin
-        As there. Trees remember their training rows, so ``"auto"`` also fits the shift to
-        out-of-fold scores. Use it for equal opportunity and equalized odds.
+    lam, criterion, temperature, max_gap, margin, threshold, budget, pos_label
+        As in :class:`FairLogisticRegression`. With no penalty this is plain LightGBM.
     n_estimators, learning_rate, num_leaves, min_child_samples, random_state
         As in LightGBM.
     early_stopping_rounds, validation_fraction
@@ -49,14 +47,14 @@ class FairBoostingClassifier(Penalised):
         ``"balanced"``, or a weight for each label. It weights the log-loss alone, so the gap is
         still the one between the real groups. The probabilities lean towards the heavier class.
     lightgbm_params
-        Any other settings of LightGBM, such as ``{"num_threads": 4}``.
+        Other settings of LightGBM, such as ``{"num_threads": 4}``: those for threads, sampling,
+        regularisation, bins and categories. The shift would break a monotone or an interaction
+        constraint, so those are allowed only with no penalty. Anything else is refused by name.
 
     Attributes
     ----------
-    lam_, temperature_, threshold_, margin_, decision_gap_, soft_gap_
+    lam_, temperature_, threshold_, margin_, decision_gap_, decision_gap_high_, soft_gap_
         As in :class:`FairLogisticRegression`.
-    decision_gap_high_
-        As there, but measured on each half of the rows with trees grown on the other half.
     n_estimators_
         The number of trees kept for the outcome.
     """
@@ -68,7 +66,7 @@ class FairBoostingClassifier(Penalised):
         criterion: Criterion = "demographic_parity",
         temperature: float = 1.0,
         max_gap: float | None = None,
-        margin: float | Literal["auto"] = 0.0,
+        margin: float | Literal["auto"] = "auto",
         threshold: float = 0.5,
         budget: float | None = None,
         pos_label: Label | None = None,
@@ -112,39 +110,28 @@ class FairBoostingClassifier(Penalised):
         The third argument is the groups, where scikit-learn has the weights.
         """
         rows, settings = self._rows(X, y, sensitive_features, sample_weight), self._settings()
-        frame = pd.DataFrame(features(self, X, reset=True)).infer_objects()
+        frame = _checks.numbers_as_numbers("X", pd.DataFrame(features(self, X, reset=True)))
         self._encoding = _trees.Encoding(frame)
-        penalty = self._penalty_on(rows)
-        targets = [self._outcome(rows), *self._memberships(rows, penalty)]
+        outcome, nobody = self._outcome(rows), np.zeros(len(frame), dtype=bool)
+        targets = [outcome] + [
+            _trees.Target(member, rows.weight * among, _trees.SMALLER, nobody)
+            for member, among in self._memberships(rows)
+        ]
         cells = self._encoding(frame)
+        folds = Folds(len(cells))
+        if rows.groups or self.budget:
+            folds = shuffled(rows.strata, rows.weight, seed=self.random_state)
         with _checks.progress("Fitting"), _checks.one_thread_if_small(cells.size, trees_too=True):
-            grower = _trees.Grower(cells, self._encoding.unordered, settings, self.random_state)
+            grower = _trees.Grower(cells, self._encoding.unordered, settings)
             self._trees = [grower.grow(target) for target in targets]
             self.n_estimators_ = self._trees[0].num_trees()
-            seen = _trees.scores(self._trees, cells)
-            cell = penalty.cell if penalty else np.zeros(len(cells))
-            unseen = (
-                grower.out_of_fold(targets, self._trees, cell) if penalty or self.budget else None
+            scores = folds.scores(
+                lambda fold: grower.copies(targets, self._trees, fold),
+                lambda trees: _trees.scores(trees, cells),
+                self._trees,
             )
-            tuned_on_unseen = self.margin == "auto"
-            scores = unseen if tuned_on_unseen and unseen is not None else seen
-            z = scores[:, 0]
-            problem = _solver.Problem(scores[:, 1:], expit(z), rows.weight, penalty, 1e-7, 500, z)
-            shift, self._intercept = problem.unscaled(self._solve(problem, rows).theta)
-            self._coef = np.append(1, shift)
-            new = None if unseen is None else unseen @ self._coef + self._intercept
-            self._report(seen @ self._coef + self._intercept, rows, new, tuned_on_unseen)
-        if self.budget and new is not None:
-            self._check_the_budget(self.budget, expit(new), rows.weight)
+            self._fit_shift(scores, rows, folds)
         return self
-
-    def _check_the_budget(self, budget: float, unseen: np.ndarray, weight: np.ndarray) -> None:
-        share = np.average(unseen >= self._cut_off, weights=weight)
-        if not 2 / 3 < share / budget < 3 / 2:
-            _checks.warn(
-                f"budget={budget:g} is spent on rows that the trees have seen: of others, about "
-                f"{share:.1%} get a yes. Use early_stopping_rounds, or fewer or smaller trees."
-            )
 
     def _settings(self) -> dict[str, Any]:
         _checks.count("n_estimators", self.n_estimators, 1_000_000)
@@ -153,7 +140,8 @@ class FairBoostingClassifier(Penalised):
         if self.early_stopping_rounds is not None:
             _checks.count("early_stopping_rounds", self.early_stopping_rounds, 1_000_000)
         ours = ["n_estimators", "learning_rate", "num_leaves", "min_child_samples", "random_state"]
-        return _trees.settings({name: getattr(self, name) for name in ours}, self.lightgbm_params)
+        own = {name: getattr(self, name) for name in ours}
+        return _trees.settings(own, self.lightgbm_params or {}, self._is_penalised)
 
     def _outcome(self, rows: Rows) -> _trees.Target:
         labels = self.classes_[rows.second.astype(int)]
@@ -161,7 +149,10 @@ class FairBoostingClassifier(Penalised):
             _checks.known("class_weight", self.class_weight, self.classes_.tolist())
             for label, value in self.class_weight.items():
                 _checks.number(f"class_weight[{label!r}]", value, 0)
-        weight = rows.weight * compute_sample_weight(self.class_weight, labels)
+        by_class = compute_class_weight(
+            self.class_weight, classes=self.classes_, y=labels, sample_weight=rows.weight
+        )
+        weight = rows.weight * by_class[rows.second.astype(int)]
         held_out = np.zeros(len(labels), dtype=bool)
         if self.early_stopping_rounds:
             _, held = train_test_split(
@@ -174,28 +165,9 @@ class FairBoostingClassifier(Penalised):
         stopping = {"early_stopping_round": self.early_stopping_rounds or 0}
         return _trees.Target(rows.second == self._yes, weight, stopping, held_out)
 
-    def _memberships(self, rows: Rows, penalty: _penalty.GapPenalty | None) -> list[_trees.Target]:
-        """Being in each group but the first, among the rows of each rate that is held equal."""
-        if not (penalty and self._is_penalised):
-            return []
-        n_rates, n_groups = penalty.shape
-        if n_groups > MAX_GROUPS:
-            raise ValueError(f"There are {n_groups:,} groups; the limit for trees is {MAX_GROUPS}.")
-        rate, group = np.divmod(penalty.cell, n_groups)
-        nobody = np.zeros(len(rate), dtype=bool)
-        weights = [rows.weight * (rate == i) * (penalty.share > 0) for i in range(n_rates)]
-        return [
-            _trees.Target(group == g, weight, _trees.SMALLER, nobody)
-            for weight in weights
-            for g in range(1, n_groups)
-        ]
-
-    def decision_function(self, X: Features) -> np.ndarray:
-        """The log-odds of ``classes_[1]``."""
-        check_is_fitted(self, "lam_")
+    def _scores(self, X: Features) -> np.ndarray:
         cells = self._encoding(pd.DataFrame(features(self, X, reset=False)).infer_objects())
-        z = _trees.scores(self._trees, cells) @ self._coef + self._intercept
-        return z if self._yes else -z
+        return _trees.scores(self._trees, cells)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

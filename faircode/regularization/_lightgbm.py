@@ -33,8 +33,9 @@ class LightGBMObjective:
     Three things that LightGBM does for its own objectives it does not do for this one, and the
     example shows the way round each. Its metrics take log-odds for probabilities, so early
     stopping on them is refused. It ignores ``scale_pos_weight`` and ``is_unbalance``, so those
-    are refused. And it starts at one half, not at the base rate, so too few rounds get a warning.
-    These checks run in ``train`` and ``fit``, not in a loop of your own over ``Booster.update``.
+    are refused. And it starts at one half, not at the base rate, so where the rounds are too few
+    to get there, the first tree jumps to it. All this needs ``train`` or ``fit``. In a loop of
+    your own over ``Booster.update``, start from ``init_model`` as the example does.
 
     The gap ties all rows together, which LightGBM's one-curvature-per-row cannot express, and
     so the bare gradient makes the gap swing once ``lam`` is large. Each round therefore moves
@@ -118,7 +119,14 @@ class LightGBMObjective:
     ) -> tuple[np.ndarray, ...]:
         """Each row's gradient and curvature, from (scores, Dataset) or (labels, scores, weight)."""
         z, weight, loss_weight = self._rows(first, second, weight)
-        self._notice_a_new_fit(z, loss_weight)
+        self._notice_a_new_fit(z)
+        if not z.any():
+            base_rate = float(np.average(self._y, weights=loss_weight))
+            if jump := _lightgbm_settings.first_step(base_rate):
+                # Newton's step is the jump plus the usual first one. Both parts are scaled up, so
+                # that LightGBM's regularisation cannot shorten it.
+                usual = (self._y - base_rate) / (base_rate * (1 - base_rate))
+                return -1e3 * loss_weight * (jump + usual), 1e3 * loss_weight
         p, spread = _penalty.soft_decisions(z, 1)
         gradient = loss_weight * (p - self._y)
         if self.lam:
@@ -157,12 +165,12 @@ class LightGBMObjective:
         loss_weight = weight * np.take(_checks.class_weights(self.class_weight), self._y)
         return z, weight, loss_weight * (weight.sum() / loss_weight.sum())
 
-    def _notice_a_new_fit(self, z: np.ndarray, loss_weight: np.ndarray) -> None:
+    def _notice_a_new_fit(self, z: np.ndarray) -> None:
         """LightGBM does not say when a fit begins. The scores are then equal, or as at first."""
         at_start = self._first_scores is not None and np.array_equal(z, self._first_scores)
         if self._first_scores is None or not np.ptp(z) or (at_start and self._has_moved):
             self._recent, self._first_scores, at_start = 0.0, z.copy(), True
-            _lightgbm_settings.check(np.average(self._y, weights=loss_weight), not z.any())
+            _lightgbm_settings.check()
         self._has_moved = not at_start
 
     def _pull(self, z: np.ndarray, curvature: np.ndarray, weight: np.ndarray) -> np.ndarray:

@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from scipy.special import logit
+
 from faircode import _checks
 
 _NEED_ONLY_RANKS = {"auc", "average_precision", "none", "null", "na", "custom", ""}
@@ -12,7 +14,7 @@ def _setting(params: dict[str, Any], *aliases: str, default: Any = None) -> Any:
     return next((params[name] for name in aliases if params.get(name) is not None), default)
 
 
-def check(base_rate: float, starts_at_zero: bool) -> None:
+def check() -> None:
     call = _checks.arguments_of("lightgbm", "train")
     if not call:
         return
@@ -27,15 +29,27 @@ def check(base_rate: float, starts_at_zero: bool) -> None:
         )
     if call["valid_sets"]:
         _check_metrics(params, call["callbacks"] or [])
-    rate = float(_setting(params, "learning_rate", "shrinkage_rate", "eta", default=0.1))
-    rounds = call["num_boost_round"]
-    still_off = abs(0.5 - base_rate) * max(1 - rate, 0) ** rounds
-    if starts_at_zero and still_off > 0.25 * min(base_rate, 1 - base_rate):
-        _checks.warn(
-            f"With a custom objective LightGBM starts everyone at one half, and {rounds} rounds "
-            f"will not reach the base rate of {base_rate:.3g}. Train one round with "
+
+
+def first_step(base_rate: float) -> float:
+    """What the first tree must add, before shrinkage, if the rounds would not reach the base rate.
+
+    LightGBM starts its own objectives at the base rate, and a custom one at one half.
+    """
+    if not (call := _checks.arguments_of("lightgbm", "train")) or not 0 < base_rate < 1:
+        return 0.0
+    rate = float(_setting(call["params"], "learning_rate", "shrinkage_rate", "eta", default=0.1))
+    still_off = abs(0.5 - base_rate) * max(1 - rate, 0) ** call["num_boost_round"]
+    if still_off <= 0.05 * min(base_rate, 1 - base_rate):
+        return 0.0
+    limit = _setting(call["params"], "max_delta_step", "max_tree_output", "max_leaf_output")
+    if float(limit or 0) > 0:
+        raise ValueError(
+            "With a custom objective LightGBM starts everyone at one half, and with max_delta_step "
+            f"these rounds will not reach the base rate of {base_rate:.3g}. Train one round with "
             'objective="binary" and pass that model as init_model, or train for longer.'
         )
+    return float(logit(base_rate) / rate)
 
 
 def _check_metrics(params: dict[str, Any], callbacks: list[Any]) -> None:

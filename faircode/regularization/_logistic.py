@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from faircode import _checks
+from faircode._base.folds import Folds, shuffled
 from faircode._checks.estimators import features
 from faircode._checks.types import Criterion, Features, GroupColumns, Label, Labels, Weights
 from faircode.regularization import _search, _solver
@@ -21,7 +22,11 @@ class FairLogisticRegression(Penalised):
     where z is the log-odds, measured from the cut-off. With more groups, the squared gap is
     averaged over all pairs.
     Groups are needed to fit, never to predict. Features need no scaling. The objective is not
-    convex, so the fit is a local optimum; it involves no randomness.
+    convex, so the fit is a local optimum. The same rows always give the same model.
+
+    A model with many features for its rows can close a gap on those rows alone. So when a group
+    has fewer rows than twice the square of the number of coefficients, or an outcome has fewer
+    than 20 for each, the cut-off, the search and the reported gap use out-of-fold scores.
 
     Parameters
     ----------
@@ -33,17 +38,21 @@ class FairLogisticRegression(Penalised):
     temperature
         At 1 the penalty sees probabilities. Towards 0 it sees decisions.
     max_gap
-        Instead of ``lam``: search for the least penalty that brings the training decision gap
-        between every two groups within this size. The search doubles the penalty up to a
-        million, then bisects. If that misses, it halves the temperature, down to 1/64, and tries
-        again. It warns if it fails, or if almost everyone gets the same decision.
+        Instead of ``lam``: the largest decision gap that you will accept between any two groups,
+        among new people like these. The search doubles the penalty up to a million, then bisects
+        to find the least that is enough. If that misses, it halves the temperature, down to
+        1/64, and tries again. It warns if it cannot be sure of the target, if almost everyone
+        gets the same decision, or if the AUC loses half of its lead over guessing.
     margin
-        Aim this far below ``max_gap``: a gap that just meets it in training exceeds it on new
-        rows about half the time. ``"auto"`` takes half the width of the gap's 95% interval.
+        How far below ``max_gap`` to aim. ``"auto"`` leaves room for sampling error, so that
+        ``max_gap`` holds in the population at least nine times in ten. It takes at most half of
+        ``max_gap``. If more would be needed, the fit warns, and it is ``decision_gap_high_`` that
+        holds. With 0, the gap in the population is over ``max_gap`` about half the time.
     threshold, budget
         A yes is a probability of ``pos_label`` at or above ``threshold``. Or give ``budget``, the
-        share of the training rows that may get a yes; tied rows get one answer, within it. The
-        penalty, ``max_gap`` and ``predict`` all refer to that decision.
+        share of new rows that should get a yes. Tied rows get one answer, and it is an error if
+        that leaves over a fifth of the budget unspent. The penalty, ``max_gap`` and ``predict``
+        all refer to this decision.
     pos_label
         The positive label. Equal opportunity, ``threshold`` and ``budget`` need it unless the
         labels are 0 and 1. The columns of ``predict_proba`` always follow ``classes_``.
@@ -56,13 +65,13 @@ class FairLogisticRegression(Penalised):
         On the scale of the features as given.
     lam_, temperature_, margin_, threshold_
         The values used: those given, or those that ``max_gap`` and ``budget`` found.
-    decision_gap_, soft_gap_
-        The size of the widest gap on the training rows. NaN if no groups were given.
+    decision_gap_
+        The size of the widest gap to expect on new rows. NaN if no groups were given.
     decision_gap_high_
-        How large the gap may be among new people like these: the top of its 95% interval. A
-        test set adds sampling error of its own.
-    objective_
-        The value reached on the training rows.
+        How large that gap may be: the top of its 95% interval. A test set adds sampling error
+        of its own.
+    soft_gap_, objective_
+        The widest soft gap, and the value of the objective, on the training rows.
     """
 
     def __init__(
@@ -72,7 +81,7 @@ class FairLogisticRegression(Penalised):
         criterion: Criterion = "demographic_parity",
         temperature: float = 1.0,
         max_gap: float | None = None,
-        margin: float | Literal["auto"] = 0.0,
+        margin: float | Literal["auto"] = "auto",
         threshold: float = 0.5,
         budget: float | None = None,
         pos_label: Label | None = None,
@@ -106,28 +115,53 @@ class FairLogisticRegression(Penalised):
         rows = self._rows(X, y, sensitive_features, sample_weight)
         X = features(self, X, reset=True, numeric=True)
         with _checks.progress("Fitting"), _checks.one_thread_if_small(X.size):
-            # The search fits many times, so merging rows pays.
-            few_X, few = (X, rows) if self.max_gap is None else _merged(X, rows)
-            yes, penalty = few.second == self._yes, self._penalty_on(few)
-            problem = _solver.Problem(few_X, yes, few.weight, penalty, self.tol, self.max_iter)
-            solution = self._solve(problem, rows)
-            coef, intercept = problem.unscaled(solution.theta)
+            folds = Folds(len(X))
+            if (rows.groups or self.budget) and self._can_overfit(X, rows):
+                folds = shuffled(rows.strata, rows.weight)
+            path = self._path(X, rows)
+            copies = [self._path(X[fold], rows.take(fold)) for fold in folds.training]
+
+            def layers(fit: _solver.Solution) -> np.ndarray:
+                lines = [path.problem.unscaled(fit.theta)]
+                for copy in copies:
+                    theta = copy.solve(fit.lam, fit.temperature, _search.ROUGH).theta
+                    lines.append(copy.problem.unscaled(theta))
+                return np.stack([X @ coef + intercept for coef, intercept in lines])
+
+            forecast = self._forecast(rows, folds)
+            solution = self._solve(path, layers, forecast)
+            coef, intercept = path.problem.unscaled(solution.theta)
             sign = 1 if self._yes else -1
             self.coef_, self.intercept_ = sign * coef[None, :], np.array([sign * intercept])
-            self.objective_, self.n_iter_ = solution.objective, solution.n_iter
-            self._report(X @ coef + intercept, rows)
+            self._plain_line = path.problem.unscaled(path.plain.theta)
+            plain, z = layers(path.plain), layers(solution)
+            self._set_cut_offs(plain, z, rows, folds)
+            self._report(plain, z, rows, forecast)
         return self
+
+    def _can_overfit(self, X: np.ndarray, rows: Rows) -> bool:
+        """Overfitting hides a part of the gap that goes as p / n, and its noise goes as 1 / √n."""
+        p, penalty = X.shape[1] + 1, self._penalty_on(rows)
+        fewest = penalty.kish_sizes.min() if penalty else np.count_nonzero(rows.weight)
+        rarer = np.bincount(rows.second, rows.weight > 0).min()
+        return bool(fewest < 2 * p**2 or rarer < 20 * p)
+
+    def _path(self, X: np.ndarray, rows: Rows) -> _search.Path:
+        if self.max_gap is not None:  # the search fits many times, so merging equal rows pays
+            kept, weight = _search.distinct_rows(X, rows.strata, weight=rows.weight)
+            X, rows = X[kept], rows.take(kept)._replace(weight=weight)
+        yes, penalty = rows.second == self._yes, self._penalty_on(rows)
+        return _search.Path(_solver.Problem(X, yes, rows.weight, penalty, self.tol, self.max_iter))
+
+    def _log_odds_before_and_after(
+        self, X: Features, sensitive_features: GroupColumns | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        (coef, intercept), z = self._plain_line, self.decision_function(X)
+        plain = features(self, X, reset=False, numeric=True) @ coef + intercept
+        return plain, z if self._yes else -z
 
     def decision_function(self, X: Features) -> np.ndarray:
         """The log-odds of ``classes_[1]``."""
         check_is_fitted(self, "coef_")
         X = features(self, X, reset=False, numeric=True)
         return X @ self.coef_[0] + self.intercept_[0]
-
-
-def _merged(X: np.ndarray, rows: Rows) -> tuple[np.ndarray, Rows]:
-    assert rows.groups is not None
-    codes, labels = rows.groups
-    kept, weight = _search.distinct_rows(X, rows.second, codes, weight=rows.weight)
-    groups = _checks.Groups(codes[kept], labels)
-    return X[kept], Rows(rows.second[kept], rows.positive[kept], groups, weight)

@@ -1,19 +1,26 @@
-"""What the two penalised classifiers share: their settings, the fit of the gap, and its report."""
+"""What the classifiers that close a gap share: their settings, the fit, and its report."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 from sklearn.base import ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
 from faircode import _checks
+from faircode._base.folds import Folds
 from faircode._checks.estimators import check_scoring, fitting_groups, two_classes
-from faircode._checks.types import Criterion, Features, GroupColumns, Labels, Weights
-from faircode.regularization import _penalty, _search, _solver
+from faircode._checks.types import Criterion, Features, GroupColumns, Label, Labels, Weights
+from faircode.regularization import _penalty, _price
+from faircode.regularization._forecast import Forecast, Outlook
+from faircode.regularization._search import Path, Search
+from faircode.regularization._solver import Solution
 
 
 class Rows(NamedTuple):
@@ -21,6 +28,17 @@ class Rows(NamedTuple):
     positive: np.ndarray  # whether it is the one that the criterion calls positive
     groups: _checks.Groups | None
     weight: np.ndarray
+
+    @property
+    def strata(self) -> np.ndarray:
+        """A number for each combination of group and outcome."""
+        return self.second + 2 * (self.groups.codes if self.groups else 0)
+
+    def take(self, positions: np.ndarray) -> Rows:
+        groups = self.groups and self.groups._replace(codes=self.groups.codes[positions])
+        return Rows(
+            self.second[positions], self.positive[positions], groups, self.weight[positions]
+        )
 
 
 class Penalised(ClassifierMixin, _checks.Decides):
@@ -30,7 +48,7 @@ class Penalised(ClassifierMixin, _checks.Decides):
     temperature: float
     max_gap: float | None
     threshold = 0.5
-    margin: float | Literal["auto"] = 0.0
+    margin: float | Literal["auto"] = 0.0  # for pickles of format 1
 
     @property
     def _is_penalised(self) -> bool:
@@ -63,87 +81,145 @@ class Penalised(ClassifierMixin, _checks.Decides):
             _checks.number("max_gap", self.max_gap, 0, 1, strict=False)
             if self.lam:
                 raise ValueError("Give lam or max_gap, not both: max_gap chooses lam.")
-        if self.margin and self.max_gap is None:
-            raise ValueError("margin is kept below max_gap, so it needs max_gap.")
-        if self.margin and self.margin != "auto":
-            _checks.number('margin, unless it is "auto",', self.margin, 0, self.max_gap or 0)
+        if self.margin not in ("auto", 0):
+            if self.max_gap is None:
+                raise ValueError("margin is kept below max_gap, so it needs max_gap.")
+            _checks.number('margin, unless it is "auto",', self.margin, 0, self.max_gap)
         if sensitive_features is None and self._is_penalised:
-            raise ValueError("A penalty on the gap needs the groups: pass sensitive_features.")
+            raise ValueError("Closing a gap needs the groups: pass sensitive_features.")
 
     def _penalty_on(self, rows: Rows) -> _penalty.GapPenalty | None:
         return rows.groups and _penalty.GapPenalty(
             rows.positive, rows.groups, rows.weight, self.criterion, self._rule
         )
 
-    def _solve(self, problem: _solver.Problem, rows: Rows) -> _solver.Solution:
-        self.margin_ = 0.0 if self.margin == "auto" else float(self.margin)
-        if self.max_gap is None or not problem.penalty:
-            solution = problem.solve(self.lam, self.temperature)
+    def _forecast(self, rows: Rows, folds: Folds) -> Forecast | None:
+        penalty = self._penalty_on(rows._replace(weight=rows.weight * folds.tested))
+        return penalty and Forecast(folds, penalty, self.max_gap, self.margin)
+
+    def _solve(
+        self, path: Path, layers: Callable[[Solution], np.ndarray], forecast: Forecast | None
+    ) -> Solution:
+        """The fit at ``lam``, or at the least penalty that will meet ``max_gap`` on new rows."""
+        if self.max_gap is not None and forecast:
+            solution = Search(path, lambda fit: forecast.of(layers(fit))).run(self.temperature)
+        elif self.lam:
+            solution = path.problem.solve(self.lam, self.temperature)
         else:
-            if self.margin == "auto" and (unmerged := self._penalty_on(rows)):
-                self.margin_ = self._sampling_margin(problem, problem.penalty, unmerged)
-            search = _search.Search(problem, problem.penalty, self.max_gap - self.margin_)
-            solution = search.run(self.temperature)
+            solution = path.solve(0, self.temperature)
         self.lam_, self.temperature_ = float(solution.lam), solution.temperature
+        self.objective_, self.n_iter_ = solution.objective, solution.n_iter
         if not solution.converged:
+            cures = {"temperature": "a higher", "lam": "a smaller", "max_iter": "a larger"}
+            advice = [f"{how} {name}" for name, how in cures.items() if vars(self).get(name)]
+            advice += ["a larger max_gap"] * (self.max_gap is not None)
             _checks.warn(
-                f"The fit did not converge in max_iter={problem.max_iter} steps. "
-                "Raise temperature, lower lam, or give FairLogisticRegression a larger max_iter.",
+                f"The fit did not converge in max_iter={path.problem.max_iter} steps, so a better "
+                f"one may exist. What the model reports of its gap is still true. Try "
+                f"{', or '.join(advice)}.",
                 ConvergenceWarning,
             )
         return solution
 
-    def _sampling_margin(
-        self, problem: _solver.Problem, merged: _penalty.GapPenalty, unmerged: _penalty.GapPenalty
-    ) -> float:
-        """Half the width of the gap's interval, if every group had the plain model's mean rate."""
-        rates = merged.means(merged.decisions(problem.solve(0, 1).z))
-        pooled = np.average(rates, axis=1, weights=merged.totals, keepdims=True)
-        if (margin := unmerged.upper_limit(pooled + 0 * rates)) >= (self.max_gap or 0):
-            raise ValueError(
-                f"These rows measure the gap only to within {margin:.3g}, so no margin can "
-                f"assure max_gap={self.max_gap:g}. Raise max_gap, or gather more rows."
-            )
-        return margin
+    def _set_cut_offs(self, plain: np.ndarray, z: np.ndarray, rows: Rows, folds: Folds) -> None:
+        """From layers of the log-odds of a yes, before the gap was closed and after."""
+        self._plain_cut_off = self._rule.threshold
+        if self._rule.budget is not None:
+            weight = folds.credit * (rows.weight * folds.tested)
+            self._plain_cut_off = self._rule.cut_off(expit(plain), weight)
+            self._cut_off = self._rule.kept_cut_off(expit(z), weight)
 
     def _report(
-        self, z: np.ndarray, rows: Rows, unseen: np.ndarray | None = None, on_unseen: bool = False
+        self, plain: np.ndarray, z: np.ndarray, rows: Rows, forecast: Forecast | None
     ) -> None:
-        """Set the cut-off and measure the gap, from the log-odds of a yes in and out of fold."""
-        self._spend_budget(expit(z), rows.weight)
+        """Say what the model will do to new rows, and warn if that is less than was asked."""
         self.decision_gap_ = self.decision_gap_high_ = self.soft_gap_ = np.nan
-        if not (penalty := self._penalty_on(rows)):
+        self.margin_ = 0.0
+        if not forecast:
             return
-        decisions = penalty.decisions(z)
-        new = decisions if unseen is None else penalty.decisions(unseen)
-        self.decision_gap_ = _penalty.widest(penalty.deviations(decisions))
-        self.soft_gap_ = _penalty.widest(penalty.deviations(penalty.soft(z, self.temperature_)))
-        self.decision_gap_high_ = penalty.upper_limit(penalty.means(new))
-        new_gap = _penalty.widest(penalty.deviations(new))
-        reached = new_gap if on_unseen else self.decision_gap_
-        if self.max_gap is not None and reached > self.max_gap - self.margin_:
-            margin = f" less a margin of {self.margin_:.3g}" if self.margin_ else ""
+        folds, penalty = forecast.folds, forecast.penalty
+        outlook = forecast.of_decisions(folds.expected(self._rule.says_yes(z, self._cut_off)))
+        self.decision_gap_, self.decision_gap_high_ = outlook.gap, outlook.high
+        self.margin_ = outlook.margin
+        self.soft_gap_ = _penalty.widest(penalty.means(penalty.soft(z[0], self.temperature_)))
+        if self.max_gap is not None:
+            self._warn_if_unsure(outlook, self.max_gap)
+        if self._is_penalised and outlook.is_one_answer:
+            self._warn_of_one_answer(outlook.share)
+        elif self.max_gap is not None:
+            unseen = folds.out_of_fold(plain), folds.out_of_fold(z)
+            _price.warn_if_steep(rows.second == self._yes, *unseen, penalty.weight)
+
+    def _warn_if_unsure(self, outlook: Outlook, max_gap: float) -> None:
+        assured = (
+            f"On new rows the gap should be about {outlook.gap:.3f}, and the most that we can "
+            f"assure is that it is within {np.ceil(1000 * outlook.high) / 1000:.3f} "
+            "(decision_gap_high_)."
+        )
+        if outlook.excess:
+            margin = f" less a margin of {outlook.margin:.3g}" if outlook.margin else ""
+            _checks.warn(f"Could not reach max_gap={max_gap:g}{margin}. {assured}")
+        elif self.margin == "auto" and round(outlook.high - max_gap, 12) > 0:
             _checks.warn(
-                f"Could not reach max_gap={self.max_gap:g}{margin}: the smallest training "
-                f"decision gap found, at any temperature, is {reached:.12g}."
-            )
-        elif self._is_penalised and _search.nearly_one_answer(
-            penalty, decisions, self.max_gap or 0
-        ):
-            self._warn_of_one_answer(penalty.weight @ decisions)
-        elif self.max_gap is not None and 2 * new_gap - self.decision_gap_high_ > self.max_gap:
-            _checks.warn(
-                f"max_gap={self.max_gap:g} holds only on rows that the trees have seen: on others "
-                f'the gap is {new_gap:.3f}. Pass margin="auto", or use fewer or smaller trees.'
+                f"There are too few rows to be sure of max_gap={max_gap:g}. {assured} To be sure, "
+                "gather more rows of the smallest groups, or raise max_gap."
             )
 
     def _warn_of_one_answer(self, share: float) -> None:
         almost = "almost " if 1e-12 < share < 1 - 1e-12 else ""
         _checks.warn(
-            f"The gap is small only by giving {almost}everyone the same decision: {share:.1%} of "
-            f"the training rows get a yes at a cut-off of {self._cut_off:.3g}. If that is not the "
-            "decision that you make, pass your own threshold or budget."
+            f"The gap is small only by giving {almost}everyone the same decision: "
+            f"{np.clip(share, 0, 1):.1%} of the rows get a yes at a cut-off of "
+            f"{self._cut_off:.3g}. If that is not the decision that you make, pass your own "
+            "threshold or budget."
         )
+
+    def price_of_fairness(
+        self,
+        X: Features,
+        y: Labels,
+        sensitive_features: GroupColumns,
+        sample_weight: Weights | None = None,
+        *,
+        pos_label: Label | None = None,
+    ) -> pd.DataFrame:
+        """What closing the gap gained and lost. Give it rows that were not used in ``fit``.
+
+        Returns
+        -------
+        DataFrame
+            The rows are ``"unpenalised"``, which is the same model before the gap was closed,
+            ``"this model"`` and the ``"change"``. Both use the same threshold or budget. The
+            columns are the size of the widest ``gap`` under ``criterion``, the ``accuracy``,
+            the ``auc``, the ``recall``, the overall ``selection_rate``, and each group's rates,
+            as in ``selection_rate[Female]``. They are estimates: for intervals, pass the
+            model's decisions to :func:`group_gaps`.
+        """
+        check_is_fitted(self, "lam_")
+        if not hasattr(self, "_plain_cut_off"):
+            raise ValueError(
+                "This model was stored before faircode kept the unpenalised one. Fit it again."
+            )
+        check_scoring(self, X, y, sample_weight, sensitive_features)
+        label = self.pos_label if pos_label is None else pos_label
+        (is_positive,) = _checks.binary(label, y=self.classes_)
+        sign = 1 if is_positive[self._yes] else -1
+        models = {}
+        for name, z, cut_off in zip(
+            ["unpenalised", "this model"],
+            self._log_odds_before_and_after(X, sensitive_features),
+            [self._plain_cut_off, self._cut_off],
+            strict=True,
+        ):
+            models[name] = sign * z, self._rule.says_yes(z, cut_off) == (sign > 0)
+        outcome = np.asarray(y).ravel() == self.classes_[is_positive][0]
+        return _price.table(models, outcome, sensitive_features, sample_weight, self.criterion)
+
+    def _log_odds_before_and_after(
+        self, X: Features, sensitive_features: GroupColumns | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The log-odds of a yes, from the unpenalised model and from this one."""
+        raise NotImplementedError
 
     def decision_function(self, X: Features) -> np.ndarray:
         raise NotImplementedError
@@ -155,10 +231,11 @@ class Penalised(ClassifierMixin, _checks.Decides):
 
     def predict(self, X: Features) -> np.ndarray:
         """A yes at or above ``threshold_``. By default, the more probable class."""
-        if not self._rule.is_default:
-            return self._labels(self.predict_proba(X))
-        second = self.decision_function(X) > 0
-        return self.classes_[second.astype(int)]
+        return self._decisions(self.decision_function(X))
+
+    def _decisions(self, z: np.ndarray) -> np.ndarray:
+        yes = self._rule.says_yes(z if self._yes else -z, self._cut_off)
+        return self.classes_[np.where(yes, self._yes, 1 - self._yes)]
 
     def score(self, X: Features, y: Labels, sample_weight: Weights | None = None) -> float:
         """Accuracy."""

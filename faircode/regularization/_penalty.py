@@ -1,12 +1,13 @@
 """The squared-gap penalty, shared by the classifiers and the LightGBM objective."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy import sparse
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from faircode import _checks
-from faircode.metrics import _intervals
 
 # The rate that a criterion equalises, and the outcome of the rows it is taken over (None: all).
 CRITERIA: dict[str, dict[str, bool | None]] = {
@@ -66,12 +67,14 @@ class GapPenalty:
                 )
             cell[rows] = i * len(self.labels) + codes[rows]
             share[rows] = weight[rows] / totals[codes[rows]]
-        self.cell, self.share = cell, share
+        self.group, self.cell, self.share = codes, cell, share
         # The mean over pairs of (a - b)^2 is this many times the sum of squares about the mean.
         self.factor = 2 / (len(self.labels) - 1)
 
-    def decisions(self, z: np.ndarray) -> np.ndarray:
-        return z > 0 if self.rule.is_default else self.rule.decide(expit(z), self.weight)
+    @cached_property
+    def kish_sizes(self) -> np.ndarray:
+        """How many rows of equal weight would measure each rate as well."""
+        return 1 / self.means(self.share)
 
     def soft(self, z: np.ndarray, temperature: float) -> np.ndarray:
         """Soft decisions centred on the threshold, or on the point where they spend the budget."""
@@ -115,16 +118,6 @@ class GapPenalty:
         jacobian = (averaging @ X).reshape(*self.shape, -1) - self.means(slope)[..., None] * centre
         jacobian = (jacobian - jacobian.mean(axis=1, keepdims=True)).reshape(size, -1)
         return 2 * self.factor * jacobian.T @ jacobian
-
-    def upper_limit(self, rates: np.ndarray) -> float:
-        """The top of Newcombe's 95% interval for the widest gap between these rates."""
-        sizes = 1 / self.means(self.share)  # Kish's effective sizes
-        highest = 0.0
-        for rate, low, high in zip(*_intervals.wilson(rates.clip(0, 1), sizes, 0.95), strict=True):
-            a, b = np.argsort(-high)[:50, None], np.argsort(low)[:50]  # no other pair can matter
-            limits = rate[a] - rate[b] + np.hypot(high[a] - rate[a], rate[b] - low[b])
-            highest = max(highest, limits[a != b].max())
-        return float(highest)
 
 
 def widest(deviations: np.ndarray) -> float:

@@ -1,52 +1,24 @@
 """The search behind max_gap: the least penalty, at the warmest temperature, that meets it."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from faircode.regularization._penalty import GapPenalty, widest
+from faircode.regularization._forecast import Outlook
+from faircode.regularization._penalty import widest
 from faircode.regularization._solver import Problem, Solution, cooling
 
 _LADDER = 2.0 ** np.arange(21)
-_ROUGH = 1e-4  # the slope at which a trial stops: only the fit that is kept needs every digit
+ROUGH = 1e-4  # the slope at which a trial stops: only the fit that is kept needs every digit
 _COOLER = 0.5 ** np.arange(7)
 
 
-def nearly_one_answer(penalty: GapPenalty, decisions: np.ndarray, max_gap: float) -> bool:
-    """Whether the rarer answer is so rare that a small gap says next to nothing.
+class Path:
+    """One problem's fits, each started from those found before."""
 
-    With two equal groups, no gap can exceed twice the share of the rarer answer.
-    """
-    share = float(penalty.weight @ decisions)
-    few = float(np.clip(2 * max_gap, 0.01, 0.05))
-    if budget := penalty.rule.budget:  # whoever sets a small budget knows that it is small
-        few = min(few, budget / 2, (1 - budget) / 2)
-    return min(share, 1 - share) <= few
-
-
-class Search:
-    def __init__(self, problem: Problem, penalty: GapPenalty, max_gap: float) -> None:
-        self.problem, self.penalty, self.max_gap = problem, penalty, max_gap
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.plain = problem, problem.solve(0, 1)
         self.found: dict[float, dict[float, np.ndarray]] = {}  # theta, by temperature and lam
-
-    def run(self, temperature: float) -> Solution:
-        """Cool until the target is met by a model that still decides something."""
-        plain = self.problem.solve(0, temperature)
-        if widest(self.gaps(plain)) <= self.max_gap:
-            return plain
-        self.found = {warmest: {0: plain.theta} for warmest in (1, max(temperature, 1))}
-        best = plain
-        for cooler in [temperature, *_COOLER[temperature > _COOLER].tolist()]:
-            best = min(best, self.least_penalty(plain, cooler), key=self.shortfall)
-            if self.shortfall(best) == (self.max_gap, False):
-                break
-        return best
-
-    def gaps(self, solution: Solution) -> np.ndarray:
-        return self.penalty.deviations(self.penalty.decisions(solution.z))
-
-    def shortfall(self, solution: Solution) -> tuple[float, bool]:
-        decisions = self.penalty.decisions(solution.z)
-        gap = max(widest(self.penalty.deviations(decisions)), self.max_gap)
-        return gap, nearly_one_answer(self.penalty, decisions, self.max_gap)
 
     def solve(self, lam: float, temperature: float, tol: float = 0) -> Solution:
         """As Problem.solve, in fewer steps, so that a fit with the lam found gives this model.
@@ -54,8 +26,11 @@ class Search:
         Only the warmest stage starts from other penalties' fits. In the cooler ones the start
         would decide which of many optima is reached.
         """
+        if not lam:
+            return self.plain._replace(temperature=temperature)
         stages = cooling(lam, temperature)
-        lams, thetas = zip(*sorted(self.found[stages[0]].items()), strict=True)
+        warmest = self.found.setdefault(stages[0], {0: self.plain.theta})
+        lams, thetas = zip(*sorted(warmest.items()), strict=True)
         theta = np.array([np.interp(lam, lams, column) for column in np.transpose(thetas)])
         for stage in stages:
             known = self.found.setdefault(stage, {})
@@ -64,41 +39,68 @@ class Search:
             theta = known[lam] = solution.theta
         return solution
 
-    def least_penalty(self, plain: Solution, temperature: float, tol: float = _ROUGH) -> Solution:
-        """Double the penalty, then bisect. Gives the closest fit if none meets the target."""
-        ranked = {0.0: (self.shortfall(plain)[0], plain)}
 
-        def trial(lam: float) -> np.ndarray:
-            solution = self.solve(lam, temperature, tol)
-            gaps = self.gaps(solution)
-            ranked[lam] = max(widest(gaps), self.max_gap), solution._replace(z=np.empty(0))
-            return gaps
+def _rank(outlook: Outlook) -> tuple[float, bool]:
+    return outlook.excess, outlook.is_one_answer
 
-        def arrived(gaps: np.ndarray, since: np.ndarray) -> bool:
-            # A gap that changed sign passed through the target on the way.
-            return widest(gaps) <= self.max_gap or bool(np.sum(gaps * since) < 0)
 
-        previous = 0.0, self.gaps(plain)
-        for lam in _LADDER.tolist():
-            (low, low_gaps), high = previous, lam
-            previous = lam, trial(lam)
-            bracketed = arrived(previous[1], low_gaps)
-            while bracketed and high - low > 0.01 * high + 1e-4:
-                middle = (low + high) / 2
-                if arrived(gaps := trial(middle), low_gaps):
-                    high = middle
-                else:
-                    low, low_gaps = middle, gaps
-            gap, best = min(ranked.values(), key=lambda pair: (pair[0], pair[1].lam))
-            z = self.problem.log_odds(ranked[lam][1].theta)
-            left = widest(self.penalty.deviations(self.penalty.soft(z, temperature)))
-            # With no soft gap left to close, a larger penalty would change next to nothing.
-            if gap <= self.max_gap or left < 0.01 * (widest(previous[1]) - self.max_gap):
+class Search:
+    """``judge`` says what a fit will do on new rows."""
+
+    def __init__(self, path: Path, judge: Callable[[Solution], Outlook]) -> None:
+        self.path, self.judge = path, judge
+
+    def run(self, temperature: float) -> Solution:
+        """Cool until the target is met by a model that still decides something."""
+        solution = self.path.solve(0, temperature)
+        best = plain = solution, self.judge(solution)
+        if not plain[1].excess:
+            return solution
+        for cooler in [temperature, *_COOLER[temperature > _COOLER].tolist()]:
+            best = min(best, self.least_penalty(plain, cooler), key=lambda fit: _rank(fit[1]))
+            if _rank(best[1]) == (0, False):
                 break
-        best = self.solve(best.lam, temperature) if best.lam else plain
-        if tol and gap <= self.max_gap < widest(self.gaps(best)):  # the last digits mattered
+        return best[0]
+
+    def least_penalty(
+        self, plain: tuple[Solution, Outlook], temperature: float, tol: float = ROUGH
+    ) -> tuple[Solution, Outlook]:
+        """Double the penalty, then bisect. Gives the closest fit if none meets the target."""
+        tried = {0.0: plain[1]}
+
+        def trial(lam: float) -> Solution:
+            solution = self.path.solve(lam, temperature, tol)
+            tried[lam] = self.judge(solution)
+            return solution
+
+        def arrived(lam: float, since: float) -> bool:
+            # A gap that changed sign passed through the target on the way.
+            turned = np.sum(tried[lam].deviations * tried[since].deviations) < 0
+            return not tried[lam].excess or bool(turned)
+
+        previous = 0.0
+        for lam in _LADDER.tolist():
+            low, high, previous = previous, lam, lam
+            solution = trial(lam)
+            bracketed = arrived(high, low)
+            while bracketed and high - low > 0.01 * high + 1e-4:
+                trial(middle := (low + high) / 2)
+                low, high = (low, middle) if arrived(middle, low) else (middle, high)
+            best = min(tried, key=lambda lam: (tried[lam].excess, lam))
+            # With no soft gap left to close, a larger penalty would change next to nothing.
+            if not tried[best].excess or self.soft_gap(solution) < 0.01 * tried[lam].excess:
+                break
+        if not best:
+            return plain
+        outlook = self.judge(solution := self.path.solve(best, temperature))
+        if tol and outlook.excess and not tried[best].excess:  # the last digits mattered
             return self.least_penalty(plain, temperature, 0)
-        return best
+        return solution, outlook
+
+    def soft_gap(self, solution: Solution) -> float:
+        penalty = self.path.problem.penalty
+        assert penalty is not None
+        return widest(penalty.means(penalty.soft(solution.z, solution.temperature)))
 
 
 def distinct_rows(*arrays: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

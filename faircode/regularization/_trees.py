@@ -8,30 +8,84 @@ import pandas as pd
 from scipy.special import expit
 
 from faircode import _checks
+from faircode._checks.values import name_key
 
 # A shift by a chance that the trees had learnt by heart would close no gap on new rows.
 SMALLER = {"n_estimators": 30, "learning_rate": 0.25, "num_leaves": 12}
-_DEFAULTS = {"objective": "binary", "verbose": -1, "deterministic": True, "force_col_wise": True}
+_DEFAULTS = {"objective": "binary", "verbose": -1, "deterministic": True}
+
+# The settings that leave a raw score meaning log-odds. Each line is one setting's names.
+_SAFE = """
+    num_threads num_thread nthread nthreads n_jobs
+    verbose verbosity
+    deterministic
+    force_col_wise
+    force_row_wise
+    metric metrics metric_types
+    first_metric_only
+    max_depth
+    min_sum_hessian_in_leaf min_sum_hessian_per_leaf min_sum_hessian min_hessian min_child_weight
+    min_gain_to_split min_split_gain
+    lambda_l1 reg_alpha l1_regularization
+    lambda_l2 reg_lambda lambda l2_regularization
+    max_delta_step max_tree_output max_leaf_output
+    path_smooth
+    extra_trees extra_tree
+    data_sample_strategy
+    top_rate
+    other_rate
+    bagging_fraction sub_row subsample bagging
+    bagging_freq subsample_freq
+    feature_fraction sub_feature colsample_bytree
+    feature_fraction_bynode sub_feature_bynode colsample_bynode
+    bagging_seed bagging_fraction_seed
+    feature_fraction_seed
+    extra_seed
+    data_random_seed data_seed
+    max_bin max_bins
+    min_data_in_bin
+    bin_construct_sample_cnt subsample_for_bin
+    feature_pre_filter
+    min_data_per_group
+    max_cat_threshold
+    max_cat_to_onehot
+    cat_l2
+    cat_smooth
+"""
+# These shape the outcome's trees, and a shift is added outside the trees.
+_SAFE_WITH_NO_SHIFT = """
+    monotone_constraints mc monotone_constraint monotonic_cst
+    monotone_constraints_method monotone_constraining_method mc_method
+    monotone_penalty monotone_splits_penalty ms_penalty mc_penalty
+    interaction_constraints
+"""
 
 
-def settings(ours: dict[str, Any], others: Mapping[str, object] | None) -> dict[str, Any]:
-    from lightgbm.basic import _ConfigAliases
-
-    # LightGBM knows each setting by several names, and would choose between two in silence.
-    own = [*ours, "objective", "early_stopping_round", "is_unbalance", "scale_pos_weight"]
-    names = _ConfigAliases._get_all_param_aliases().values()
-    taken = {name for same in names if set(same) & set(own) for name in same}
-    free = {name for same in names for name in same} - taken
-    if refused := [name for name in others or {} if name not in free]:
+def settings(ours: dict[str, Any], others: Mapping[str, object], shifted: bool) -> dict[str, Any]:
+    if shifted and (broken := [name for name in others if name in _SAFE_WITH_NO_SHIFT.split()]):
         raise ValueError(
-            f"lightgbm_params cannot set {_checks.listed(refused)}: either LightGBM has no such "
-            "setting, or it belongs to the classifier's own arguments."
+            f"lightgbm_params cannot set {_checks.listed(broken)} beside lam or max_gap: the shift "
+            "by predicted group would break the constraint. FairPostProcessor with use_groups=True "
+            "keeps it within each group."
         )
-    return _DEFAULTS | dict(others or {}) | ours
+    lines = [line.split() for line in (_SAFE + _SAFE_WITH_NO_SHIFT).splitlines()]
+    main_name = {name: names[0] for names in lines for name in names}
+    if refused := [name for name in others if name not in main_name]:
+        raise ValueError(
+            f"lightgbm_params cannot set {_checks.listed(refused)}. It takes only the settings "
+            "that we know to be safe, and none that is an argument of the classifier. For any "
+            "other, put your own LGBMClassifier inside FairPostProcessor."
+        )
+    given = {main_name[name]: value for name, value in others.items()}
+    if len(given) < len(others):  # LightGBM would choose between the two in silence
+        raise ValueError(f"lightgbm_params gives one setting two names: {_checks.listed(others)}.")
+    return _DEFAULTS | {"force_col_wise": not given.get("force_row_wise")} | given | ours
 
 
 class Encoding:
     """Every column as floats. Categories are matched by name, whatever their order later."""
+
+    respellings: Mapping[int, Mapping[str, int]] = {}  # pickles of format 2 have none
 
     def __init__(self, frame: pd.DataFrame) -> None:
         self.categories: dict[int, pd.Index] = {}
@@ -43,23 +97,37 @@ class Encoding:
                 found = column.astype("category").cat
                 self.categories[j] = found.categories
                 self.unordered += [] if found.ordered else [j]
+        self.respellings = {j: _by_spelling(names) for j, names in self.categories.items()}
 
     def __call__(self, frame: pd.DataFrame) -> np.ndarray:
         cells = np.empty(frame.shape, order="F")
         for j, (name, column) in enumerate(frame.items()):
             if j not in self.categories:
-                try:
-                    cells[:, j] = column.to_numpy(dtype=float, na_value=np.nan)
-                except ValueError as error:
-                    raise ValueError(f"X[{name!r}] held numbers in fitting: {error}") from None
+                cells[:, j] = _as_floats(name, column)
                 continue
             codes, found = pd.factorize(column)
             known = self.categories[j].get_indexer(found.astype(object))
+            for i in np.flatnonzero(known < 0):  # "own" is "Own"
+                known[i] = self.respellings.get(j, {}).get(name_key(found[i]), -1)
             if (known < 0).any():
                 unseen = _checks.listed(found[known < 0])
                 _checks.warn(f"X[{name!r}] holds {unseen}, not seen in fitting: read as missing.")
             cells[:, j] = np.append(np.where(known < 0, np.nan, known), np.nan)[codes]
         return cells
+
+
+def _by_spelling(categories: pd.Index) -> dict[str, int]:
+    keys = pd.Index([name_key(category) for category in categories])
+    return {keys[i]: int(i) for i in np.flatnonzero(~keys.duplicated(keep=False))}
+
+
+def _as_floats(name: Any, column: pd.Series) -> np.ndarray:
+    if not pd.api.types.is_numeric_dtype(column):
+        column = column.astype(object).mask(column.astype(str).str.strip() == "")
+    try:
+        return column.to_numpy(dtype=float, na_value=np.nan)
+    except ValueError as error:
+        raise ValueError(f"X[{name!r}] held numbers in fitting: {error}") from None
 
 
 class Target(NamedTuple):
@@ -73,7 +141,6 @@ class Grower(NamedTuple):
     cells: np.ndarray
     unordered: list[int]
     settings: dict[str, Any]
-    seed: int
 
     def grow(self, target: Target) -> Any:
         import lightgbm
@@ -91,18 +158,16 @@ class Grower(NamedTuple):
         params = self.settings | target.settings
         return lightgbm.train(params, dataset(~target.held_out), valid_sets=checks)
 
-    def out_of_fold(self, targets: list[Target], grown: list[Any], cell: np.ndarray) -> np.ndarray:
-        """Each row's scores, from trees like those grown that never saw it."""
-        order = np.lexsort([np.random.default_rng(self.seed).random(len(cell)), targets[0].y, cell])
-        half = np.argsort(order) % 2 == 0
-        result = np.empty((len(cell), len(targets)))
-        for rows in half, ~half:
-            trees = []
-            for (y, weight, own, held_out), whole in zip(targets, grown, strict=True):
-                own = own | {"early_stopping_round": 0, "n_estimators": whole.num_trees()}
-                trees.append(self.grow(Target(y, weight * ~rows, own, held_out & False)))
-            result[rows] = scores(trees, self.cells[rows])
-        return result
+    def copies(self, targets: list[Target], grown: list[Any], rows: np.ndarray) -> list[Any]:
+        """Trees like those grown, and as many, from these rows alone."""
+        in_fold = np.bincount(rows, minlength=len(self.cells)) > 0
+        trees = []
+        for (y, weight, own, held_out), whole in zip(targets, grown, strict=True):
+            own = own | {"early_stopping_round": 0, "n_estimators": whole.num_trees()}
+            trees.append(
+                self.grow(Target(y, weight * (in_fold & ~held_out), own, held_out & False))
+            )
+        return trees
 
 
 def scores(trees: list[Any], cells: np.ndarray) -> np.ndarray:

@@ -17,9 +17,11 @@ MAY_IMPORT = {
     "datasets": {"_checks"},
     "plots": {"_checks"},
     "metrics": {"_checks"},
-    **{method: {"_checks", "metrics"} for method in METHODS},
+    "_base": {"_checks", "metrics"},
+    **{method: {"_checks", "metrics", "_base"} for method in METHODS},
     **{
-        top: {"_checks", "metrics", "datasets", "plots", *METHODS} for top in ("audit", "benchmark")
+        top: {"_checks", "metrics", "_base", "datasets", "plots", *METHODS}
+        for top in ("audit", "benchmark")
     },
 }
 

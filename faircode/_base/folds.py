@@ -1,0 +1,106 @@
+"""Out-of-fold scores: the one place where we learn what a model will do on new rows.
+
+A model scores its own training rows too well, so a cut-off that is set on them is wrong for
+everyone else. We therefore fit the model again on each fold, and let that copy score the rows that
+it did not see. But the copies are not the model that will be used. A small tree can split
+elsewhere, and a block of tied rows can fall on the other side of a cut-off. So each row counts as
+
+    its out-of-fold decision + (the final model's decision - that of the copies that trained on it).
+
+If the models learn their rows by heart, the bracket is zero and the out-of-fold decision is left.
+If they remember nothing, the copies cancel out and the final model's decision is left.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from numbers import Integral
+from typing import Any, TypeVar
+
+import numpy as np
+from sklearn.model_selection import StratifiedGroupKFold, check_cv
+from sklearn.utils import check_random_state
+
+Model = TypeVar("Model")
+Split = tuple[np.ndarray, np.ndarray]  # the positions to train on, and those held out
+
+
+class Folds:
+    """Scores come in layers: one from the final model, then one from each fold's copy.
+
+    With no splits there is only the first, which suits rows that the model never saw.
+
+    Attributes
+    ----------
+    credit
+        How much each layer's decision counts, for each row. A row's credits add up to 1.
+    tested
+        Whether a row was ever held out. If not, as in the first block of a time series, we
+        cannot tell how it would fare, and it should be given no weight.
+    """
+
+    def __init__(self, n: int, splits: Sequence[Split] = ()) -> None:
+        self.training = [train for train, _ in splits]
+        trained, held = np.zeros((2, 1 + len(splits), n), dtype=bool)
+        for layer, (train, test) in enumerate(splits, 1):
+            trained[layer, train] = held[layer, test] = True
+        self.tested = held.any(axis=0) | (not splits)
+        self._unseen_layer = held.argmax(axis=0) if splits else None
+        self.credit = _shared(held) - _shared(trained) if splits else np.empty((1, n))
+        self.credit[0] = 1 - self.credit[1:].sum(axis=0)
+
+    def scores(
+        self, fit: Callable[[np.ndarray], Model], score: Callable[[Model], np.ndarray], final: Model
+    ) -> np.ndarray:
+        """Every layer of scores. ``fit`` takes positions, and ``score`` scores all the rows."""
+        return np.stack([score(final), *(score(fit(rows)) for rows in self.training)])
+
+    def out_of_fold(self, layers: np.ndarray) -> np.ndarray:
+        """Each row's score from one model that did not see it."""
+        if self._unseen_layer is None:
+            return layers[0]
+        return layers[self._unseen_layer, np.arange(layers.shape[1])]
+
+    def expected(self, layers: np.ndarray) -> np.ndarray:
+        """A number for each row, whose mean is what the final model will give on new rows."""
+        return np.einsum("li,li->i", self.credit, layers)
+
+
+def _shared(members: np.ndarray) -> np.ndarray:
+    return members / np.maximum(members.sum(axis=0), 1)
+
+
+def shuffled(strata: np.ndarray, weight: np.ndarray, n_folds: int = 5, seed: Any = 0) -> Folds:
+    """Folds at random, each with its share of every stratum, such as a group and an outcome."""
+    rows = np.flatnonzero(weight)
+    rows = rows[np.lexsort([check_random_state(seed).random(len(rows)), strata[rows]])]
+    fold = np.arange(len(rows)) % n_folds
+    # A row with no other like it stays in training, or a fold could lack a group or an outcome.
+    alone = np.bincount(strata[rows])[strata[rows]] == 1
+    splits = [
+        (np.sort(rows[(fold != k) | alone]), rows[fold == k])
+        for k in range(min(n_folds, len(rows)))
+    ]
+    return Folds(len(strata), splits)
+
+
+def from_cv(
+    cv: Any, X: Any, y: np.ndarray, groups: Any, strata: np.ndarray, weight: np.ndarray, seed: Any
+) -> Folds:
+    """The folds that a user asked for: a number of them, a splitter, or a list of splits."""
+    cv = 5 if cv is None else cv  # as in scikit-learn
+    if isinstance(cv, Integral):
+        if not 2 <= int(cv) <= len(y):
+            raise ValueError(f"cv must be from 2 folds to n_samples={len(y)}; got {cv!r}.")
+        if groups is None:
+            return shuffled(strata, weight, int(cv), seed)
+        cv = StratifiedGroupKFold(int(cv), shuffle=True, random_state=seed)
+    splits = list(check_cv(cv).split(X, y, groups))
+    for train, test in splits:
+        if len(np.unique(y[train])) < len(np.unique(y)):
+            raise ValueError("A fold of cv has only one outcome to train on. Use stratified folds.")
+        if np.intersect1d(np.arange(len(y))[train], np.arange(len(y))[test]).size:
+            raise ValueError("A fold of cv holds out rows that it also trains on.")
+    if not splits:
+        raise ValueError("cv gives no folds. A generator is used up by one fit: pass a list.")
+    return Folds(len(y), splits)
