@@ -66,8 +66,7 @@ class GroupCalibrator(ClassifierMixin, _checks.Decides):
         ``"sigmoid"`` fits a line in the log-odds, which suits small groups. ``"isotonic"``
         fits any rising curve, and needs about a thousand rows in each group.
     cv
-        The number of folds for out-of-fold scores, which are drawn at random with a fixed seed.
-        Or a scikit-learn splitter.
+        The folds for out-of-fold scores, as in :class:`FairPostProcessor`, with a fixed seed.
     pos_label
         The label whose probability the scores give. Needed for a column of scores when the
         labels are not 0 and 1. The columns of ``predict_proba`` always follow ``classes_``.
@@ -135,37 +134,44 @@ class GroupCalibrator(ClassifierMixin, _checks.Decides):
         self.classes_, second = two_classes(y, weight)
         weight = np.ones(len(second)) if weight is None else weight
         members = fitting_groups(sensitive_features, second, sample_weight)
-        folds, theirs = folding.Folds(len(second)), inner.CutOff()
+        folds, is_tuned = folding.Folds(len(second)), False
         if self.estimator is None:
             (positive,) = _checks.binary(self.pos_label, y=y)
             self._scores_are_of_first = not np.array_equal(positive, second)
+            self._choose_rule()
             z = self._log_odds(X)[None]
         else:
             X = features(self, X, reset=True, sparse=True)
             trainer = inner.trainer(self, X, second, members, sample_weight, {})
-            if not isinstance(self.estimator, FrozenEstimator):
-                strata = second + 2 * members.codes
-                folds = folding.from_cv(self.cv, X, trainer.y, groups, strata, weight, 0)
-            z = self._fit_estimator(trainer, folds)
-            if not self._has_own_rule:
-                theirs = inner.cut_off_of(self.estimator_, X)
-        self._choose_rule(theirs.rule, theirs.label)
+            cells = math.prod(getattr(X, "shape", [len(second)]))
+            with _checks.progress("Out-of-fold scores"), _checks.one_thread_if_small(cells):
+                is_tuned = self._fit_estimator(trainer).is_tuned
+                if not isinstance(self.estimator, FrozenEstimator):
+                    strata, budget = second + 2 * members.codes, self._rule.budget
+                    folds = folding.from_cv(
+                        self.cv, X, trainer.y, groups, strata=strata, weight=weight, budget=budget
+                    )
+                z = trainer.scores(folds, self.estimator_, models.log_odds)
+            folds.check_memory(expit(z), second, weight)
         weight = weight * folds.tested
         unseen = folds.out_of_fold(z)
         self.calibrators_ = _curves.fit_each(self.method, unseen, second, members, weight)
-        if self._rule.budget is not None or theirs.is_tuned:
+        if self._rule.budget is not None or is_tuned:
             there = weight > 0
             present = _checks.groups(members.labels[members.codes[there]], vet=False)
             self._set_cut_off(z[:, there], present, (folds.credit * weight)[:, there])
         return self
 
-    def _fit_estimator(self, trainer: inner.Trainer, folds: folding.Folds) -> np.ndarray:
-        cells = math.prod(getattr(trainer.X, "shape", [len(trainer.y)]))
-        with _checks.progress("Out-of-fold scores"), _checks.one_thread_if_small(cells):
-            self.estimator_ = trainer.fit()
-            inner.refuse_max_gap(self.estimator_, "GroupCalibrator")  # a search may have set one
-            inner.check_fitted(self.estimator_, self.classes_, trainer.X)
-            return trainer.scores(folds, self.estimator_, models.log_odds)
+    def _fit_estimator(self, trainer: inner.Trainer) -> inner.CutOff:
+        """Fit it to all the rows, and take over its cut-off if we have none."""
+        self.estimator_ = trainer.fit()
+        inner.refuse_max_gap(self.estimator_, "GroupCalibrator")  # a search may have set one
+        inner.check_fitted(self.estimator_, self.classes_, trainer.X)
+        theirs = inner.CutOff()
+        if not self._has_own_rule:
+            theirs = inner.cut_off_of(self.estimator_, trainer.X)
+        self._choose_rule(theirs.rule, theirs.label)
+        return theirs
 
     def _set_cut_off(self, z: np.ndarray, groups: _checks.Groups, weight: np.ndarray) -> None:
         """Spend the budget, or else say yes as often as the tuned threshold did."""

@@ -141,14 +141,17 @@ class CounterfactualAverager(MetaEstimatorMixin, _checks.Decides):
 
     def _set_cut_off(self, trainer: inner.Trainer, weight: np.ndarray) -> None:
         folds, there = folding.Folds(len(weight)), weight > 0
+        yes = np.ravel(trainer.y) == self.classes_[self._yes]
         if not isinstance(self.estimator, FrozenEstimator):
-            strata = (np.ravel(trainer.y) == self.classes_[1]).astype(int)
+            strata = yes.astype(int)
             strata[there] += 2 * self._combinations.population_rows
-            folds = folding.shuffled(strata, weight)
-        p = trainer.scores(
+            folds = folding.shuffled(strata, weight, budget=self._rule.budget)
+        p = np.zeros(folds.credit.shape)
+        p[:, there] = trainer.scores(
             folds, self.estimator_, lambda model, X: self._averaged(model, X[there])[:, self._yes]
         )
-        self._cut_off = self._rule.kept_cut_off(p, (folds.credit * weight)[:, there])
+        folds.check_memory(p, yes, weight)
+        self._cut_off = self._rule.kept_cut_off(p, folds.credit * weight)
 
     def _output(self, model: Any) -> _averaging.Predict:
         """A classifier's probabilities, or a regressor's predictions."""

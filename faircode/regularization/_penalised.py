@@ -95,6 +95,10 @@ class Penalised(ClassifierMixin, _checks.Decides):
 
     def _forecast(self, rows: Rows, folds: Folds) -> Forecast | None:
         penalty = self._penalty_on(rows._replace(weight=rows.weight * folds.tested))
+        if penalty and rows.groups and not folds.tested.all():
+            present = rows.groups.labels[np.unique(rows.groups.codes[rows.weight > 0])]
+            if len(untested := present.difference(penalty.labels, sort=False)):
+                raise ValueError(f"cv never holds out a row of {_checks.listed(untested)}.")
         return penalty and Forecast(folds, penalty, self.max_gap, self.margin)
 
     def _solve(

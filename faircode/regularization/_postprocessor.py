@@ -70,7 +70,8 @@ class FairPostProcessor(MetaEstimatorMixin, Shifted):
         As in :class:`FairLogisticRegression`. If you give neither, and ``estimator`` has a
         cut-off of its own, such as a tuned threshold, that is kept.
     cv
-        The number of folds, which are drawn at random, or a scikit-learn splitter.
+        The number of folds, which are drawn at random, or a scikit-learn splitter. A budget that
+        selects under 2,000 rows doubles the number, and under 500 rows doubles it again.
     random_state
         The seed of those folds.
 
@@ -165,16 +166,13 @@ class FairPostProcessor(MetaEstimatorMixin, Shifted):
         _checks.aligned(X=X, groups=groups)
         X = features(self, X, reset=True, sparse=True)
         trainer = inner.trainer(self, X, rows.second, rows.groups, sample_weight, params)
-        folds = folding.Folds(len(rows.second))
-        if not (self.use_groups and isinstance(self.estimator, FrozenEstimator)):
-            how = self.cv, X, trainer.y, groups, rows.strata, rows.weight, self.random_state
-            folds = folding.from_cv(*how)
         cells = math.prod(getattr(X, "shape", [len(rows.second)]))
         with _checks.progress("Fitting"), _checks.one_thread_if_small(cells):
             self.estimator_ = trainer.fit()
             inner.refuse_max_gap(self.estimator_, "FairPostProcessor")  # a search may have set one
             inner.check_fitted(self.estimator_, self.classes_, X)
             rows = self._adopt_cut_off(X, rows)
+            folds = self._folds(trainer, rows, groups)
             z = trainer.scores(folds, self.estimator_, self._log_odds_of_yes)
             if self.use_groups:
                 self._fit_thresholds(z, rows, folds)
@@ -206,11 +204,26 @@ class FairPostProcessor(MetaEstimatorMixin, Shifted):
             return rows._replace(positive=rows.second == self._yes)
         return rows
 
+    def _folds(self, trainer: inner.Trainer, rows: Rows, groups: Column | None) -> folding.Folds:
+        if self.use_groups and isinstance(self.estimator, FrozenEstimator):  # nothing is trained
+            return folding.Folds(len(rows.second))
+        return folding.from_cv(
+            self.cv,
+            trainer.X,
+            trainer.y,
+            groups,
+            strata=rows.strata,
+            weight=rows.weight,
+            seed=self.random_state,
+            budget=self._rule.budget,
+        )
+
     def _log_odds_of_yes(self, model: Any, X: Any) -> np.ndarray:
         z = models.log_odds(model, X).clip(-_CERTAIN, _CERTAIN)
         return z if self._yes else -z
 
     def _fit_thresholds(self, z: np.ndarray, rows: Rows, folds: folding.Folds) -> None:
+        folds.check_memory(expit(z), rows.second == self._yes, rows.weight)
         forecast = self._forecast(rows, folds)
         assert forecast is not None
         penalty = forecast.penalty

@@ -33,6 +33,9 @@ class Shifted(Penalised):
 
     def _fit_shift(self, scores: np.ndarray, rows: Rows, folds: Folds) -> None:
         """From layers of ``_scores``. The shift changes the probabilities as little as it can."""
+        folds.check_memory(expit(scores[..., 0]), rows.second == self._yes, rows.weight)
+        for column, (member, among) in enumerate(self._memberships(rows), 1):
+            folds.check_memory(scores[..., column], member, rows.weight * among)
         unseen, forecast = folds.out_of_fold(scores), self._forecast(rows, folds)
         z, chances = unseen[:, 0], unseen[:, 1:]
         weight, penalty = rows.weight * folds.tested, forecast.penalty if forecast else None
