@@ -66,8 +66,15 @@ edit: $(call groups,edit)
 
 # Prints the tables of docs/performance.md. BENCH="path scaling" runs only those.
 THREADS ?= 1
-bench: $(call groups,site)
-	@OMP_NUM_THREADS=$(THREADS) TQDM_DISABLE=1 $(BIN)/python scripts/benchmarks/run.py $(BENCH)
+PEERS := $(VENV)/peers
+bench: $(call groups,site) $(if $(READY),$(PEERS)/.ready)
+	@OMP_NUM_THREADS=$(THREADS) TQDM_DISABLE=1 PYTHONPATH=$(PEERS) \
+		$(BIN)/python scripts/benchmarks/run.py $(BENCH)
+
+# OxonFair is only compared with, so it stays out of the environment. It imports the other two.
+$(PEERS)/.ready: $(READY)
+	$(INSTALL) --no-deps --upgrade --target $(PEERS) oxonfair==0.3 ucimlrepo==0.0.7 certifi
+	touch $@
 
 # TensorFlow is large and pins its own dependencies, so it gets an environment to itself.
 TF_VENV ?= .venv-tensorflow

@@ -16,13 +16,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold, check_cv
 from sklearn.utils import check_random_state
 
-Model = TypeVar("Model")
 Split = tuple[np.ndarray, np.ndarray]  # the positions to train on, and those held out
 
 # In simulations, boosted trees that made the bracket misleading were above 0.2 on this measure.
@@ -72,11 +71,9 @@ class Folds:
         if errors[0].sum() - seen > _DRIFT * left_out * unseen:
             self._give_credit(self._held.copy())
 
-    def scores(
-        self, fit: Callable[[np.ndarray], Model], score: Callable[[Model], np.ndarray], final: Model
-    ) -> np.ndarray:
-        """Every layer of scores. ``fit`` takes positions, and ``score`` scores all the rows."""
-        return np.stack([score(final), *(score(fit(rows)) for rows in self.training)])
+    def layers(self, final: np.ndarray, of_copy: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """``of_copy`` fits a copy to the positions that it is given, and scores all the rows."""
+        return np.stack([final, *map(of_copy, self.training)])
 
     def out_of_fold(self, layers: np.ndarray) -> np.ndarray:
         """Each row's score from one model that did not see it."""

@@ -43,8 +43,9 @@ class Trainer(NamedTuple):
 
     def scores(self, folds: Folds, final: Any, score: Callable[[Any, Any], Any]) -> np.ndarray:
         """The layers of ``score(model, X)``."""
+        own = score(final, models.own_copy(self.X))
         try:
-            return folds.scores(self.fit, lambda m: score(m, models.own_copy(self.X)), final)
+            return folds.layers(own, lambda rows: score(self.fit(rows), models.own_copy(self.X)))
         except ValueError as error:
             error.add_note(
                 "This happened while estimator was fitted to some of the rows and scored the "

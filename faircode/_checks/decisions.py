@@ -13,7 +13,6 @@ from faircode._checks.types import Label
 from faircode._checks.values import binary
 
 _TIE = 1e-9  # equal rows can differ by the rounding in a matrix product
-MOST_UNSPENT = 0.2  # of a budget, when tied scores cannot all be admitted
 
 
 def cut_offs(scores: np.ndarray, weight: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
@@ -58,34 +57,44 @@ class Rule(NamedTuple):
                 raise ValueError("Give threshold or budget, not both: a budget sets the threshold.")
         return self
 
-    def cut_off(self, p: np.ndarray, weight: np.ndarray | None = None) -> float:
-        return self.threshold if self.budget is None else budget_cut_off(p, self.budget, weight)
+    def cut_off(self, p: np.ndarray, weight: np.ndarray) -> float:
+        return self.threshold if self.budget is None else self._spend(p, weight, self.budget)[0]
 
     def kept_cut_off(self, p: np.ndarray, weight: np.ndarray) -> float:
-        """As ``cut_off``, but it is an error if ties leave much of a budget unspent."""
+        """As ``cut_off``, but it is an error if ties keep it far from the budget."""
         if self.budget is None:
             return self.threshold
-        cuts, shares = cut_offs(p, weight)
-        chosen = np.argmax(shares <= self.budget + 1e-10)
-        if self.is_unspent(shares[chosen], weight):
-            more = np.ceil(1000 * shares[:chosen].min(initial=1)) / 1000
+        cut_off, share, with_ties = self._spend(p, weight, self.budget)
+        if self.is_unspent(share, weight):
+            more = np.ceil(1000 * with_ties) / 1000
             larger = f"raise the budget to {more:g}, " if more < 1 else ""
             raise ValueError(
                 f"budget={self.budget:g} cannot be kept, because too many rows have the same "
-                f"score. Without them {max(shares[chosen], 0):.1%} of the rows get a yes, and with "
-                f"them {more:.1%}. You can {larger}give a threshold in place of the budget, or add "
-                "a feature that tells those rows apart."
+                f"score. Without them {max(share, 0):.1%} of the rows get a yes, and with them "
+                f"{more:.1%}. You can {larger}give a threshold in place of the budget, or add a "
+                "feature that tells those rows apart."
             )
-        return float(cuts[chosen])
+        return cut_off
+
+    def _spend(self, p: np.ndarray, weight: np.ndarray, budget: float) -> tuple[float, ...]:
+        """The cut-off, the share that it admits, and the least share that is over the budget."""
+        cuts, shares = cut_offs(p, weight)
+        chosen = np.argmax(shares <= budget + 1e-10)
+        over = shares[:chosen].min(initial=1)
+        if chosen and self.is_unspent(shares[chosen], weight) and over <= 1.1 * budget:
+            chosen = shares[:chosen].argmin()  # a little over is nearer than far under
+        return float(cuts[chosen]), shares[chosen], over
 
     def says_yes(self, log_odds: np.ndarray, cut_off: float) -> np.ndarray:
         return log_odds > 0 if self.is_default else expit(log_odds) >= cut_off
 
-    def is_unspent(self, share: float, weight: np.ndarray) -> bool:
-        """Whether a share falls too far short of the budget, and by more than one row."""
+    def is_unspent(self, share: Any, weight: np.ndarray) -> Any:
+        """Whether new rows could well fall short of the budget by a fifth, through ties."""
         if self.budget is None:
             return False
-        return self.budget - share > max(MOST_UNSPENT * self.budget, weight.max() / weight.sum())
+        noise = 1.3 * np.sqrt((1 - self.budget) / (self.budget * weight.shape[-1]))
+        allowed = max(0.2 - noise, 0.1) * self.budget
+        return self.budget - share > max(allowed, weight.max() / weight.sum())
 
 
 class Decides(BaseEstimator):

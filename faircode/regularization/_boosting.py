@@ -125,10 +125,9 @@ class FairBoostingClassifier(Shifted):
             grower = _trees.Grower(cells, self._encoding.unordered, settings)
             self._trees = [grower.grow(target) for target in targets]
             self.n_estimators_ = self._trees[0].num_trees()
-            scores = folds.scores(
-                lambda fold: grower.copies(targets, self._trees, fold),
-                lambda trees: _trees.scores(trees, cells),
-                self._trees,
+            scores = folds.layers(
+                _trees.scores(self._trees, cells),
+                lambda fold: grower.copy_scores(targets, self._trees, fold),
             )
             self._fit_shift(scores, rows, folds)
         return self

@@ -49,7 +49,7 @@ class GroupModels:
             return [self._fit_one(X, member, rows[among[rows]]) for member, among in memberships]
 
         self.models = fit_on(np.arange(len(folds.tested)))
-        return folds.scores(fit_on, lambda fitted: _chances(fitted, X), self.models)
+        return folds.layers(_chances(self.models, X), lambda rows: _chances(fit_on(rows), X))
 
     def _fit_one(self, X: Any, member: np.ndarray, rows: np.ndarray) -> Any:
         # With the outcome's labels, since a setting such as class_weight may name them.

@@ -51,8 +51,8 @@ class FairLogisticRegression(Penalised):
     threshold, budget
         A yes is a probability of ``pos_label`` at or above ``threshold``. Or give ``budget``, the
         share of new rows that should get a yes. Tied rows get one answer, and it is an error if
-        that leaves over a fifth of the budget unspent. The penalty, ``max_gap`` and ``predict``
-        all refer to this decision.
+        that keeps the share far from the budget. The penalty, ``max_gap`` and ``predict`` all
+        refer to this decision.
     pos_label
         The positive label. Equal opportunity, ``threshold`` and ``budget`` need it unless the
         labels are 0 and 1. The columns of ``predict_proba`` always follow ``classes_``.
@@ -151,7 +151,9 @@ class FairLogisticRegression(Penalised):
             kept, weight = _search.distinct_rows(X, rows.strata, weight=rows.weight)
             X, rows = X[kept], rows.take(kept)._replace(weight=weight)
         yes, penalty = rows.second == self._yes, self._penalty_on(rows)
-        return _search.Path(_solver.Problem(X, yes, rows.weight, penalty, self.tol, self.max_iter))
+        problem = _solver.Problem(X, yes, rows.weight, penalty, self.tol, self.max_iter)
+        # Beside a given lam, the plain fit is only for comparison, and a long table's is slow.
+        return _search.Path(problem, 1e-3 if self.lam and problem.sample else 0)
 
     def _log_odds_before_and_after(
         self, X: Features, sensitive_features: GroupColumns | None

@@ -34,6 +34,30 @@ def soft_decisions(z: np.ndarray, temperature: float) -> tuple[np.ndarray, np.nd
     return soft, soft * (1 - soft) / temperature
 
 
+def _spending(z: np.ndarray, weight: np.ndarray, budget: float) -> np.ndarray:
+    """sigmoid(z - centre), for the centre at which its weighted mean is the budget."""
+
+    def centre_for(z: np.ndarray, weight: np.ndarray) -> float:
+        def overspent(centre: float) -> float:  # in log-odds, where it is nearly a straight line
+            spent = weight @ expit(z - centre)
+            return logit(np.clip(spent, 1e-300, 1 - 1e-16)) - logit(budget)
+
+        ends = np.array([z.min(), z.max()]) - logit(budget) + [-1, 1]
+        return brentq(overspent, *ends, xtol=1e-13, maxiter=1_000)
+
+    # On a long table, a guess from a few rows leaves Newton's method only two or three steps.
+    few = slice(None, None, len(z) // 10_000 + 1)
+    if len(z) > 50_000 and weight[few].any():
+        centre = centre_for(z[few], weight[few] / weight[few].sum())
+        for _ in range(6):
+            soft = expit(z - centre)
+            spent = weight @ soft
+            if abs(spent - budget) < 1e-13 * budget:
+                return soft
+            centre += np.clip((spent - budget) / max(spent - weight @ soft**2, 1e-300), -1, 1)
+    return expit(z - centre_for(z, weight))
+
+
 class GapPenalty:
     """The squared gap between group means, averaged over all pairs of groups.
 
@@ -50,6 +74,7 @@ class GapPenalty:
         rule: _checks.Rule | None = None,
     ) -> None:
         self.rule, self.weight = rule or _checks.Rule(), weight / weight.sum()
+        self.y, self.criterion = y, criterion
         present = np.bincount(groups.codes, weight) > 0  # weight 0 means the row is not there
         self.labels = groups.labels[present]
         _checks.several(self.labels)
@@ -71,6 +96,11 @@ class GapPenalty:
         # The mean over pairs of (a - b)^2 is this many times the sum of squares about the mean.
         self.factor = 2 / (len(self.labels) - 1)
 
+    def on(self, rows: np.ndarray) -> "GapPenalty":
+        """The same penalty on some of the rows. It is an error if they lack a group's outcome."""
+        groups = _checks.Groups(self.group[rows], self.labels)
+        return GapPenalty(self.y[rows], groups, self.weight[rows], self.criterion, self.rule)
+
     @cached_property
     def kish_sizes(self) -> np.ndarray:
         """How many rows of equal weight would measure each rate as well."""
@@ -80,13 +110,7 @@ class GapPenalty:
         """Soft decisions centred on the threshold, or on the point where they spend the budget."""
         if (budget := self.rule.budget) is None:
             return expit((z - logit(self.rule.threshold)) / temperature)
-
-        def overspent(centre: float) -> float:  # in log-odds, where it is nearly a straight line
-            spent = self.weight @ expit(z / temperature - centre)
-            return logit(np.clip(spent, 1e-300, 1 - 1e-16)) - logit(budget)
-
-        ends = np.array([z.min(), z.max()]) / temperature - logit(budget) + [-1, 1]
-        return expit(z / temperature - brentq(overspent, *ends, xtol=1e-13, maxiter=1_000))
+        return _spending(z / temperature, self.weight, budget)
 
     def drag(self, slope: np.ndarray) -> np.ndarray:
         """How far a budget's centre follows each row's log-odds. A threshold stays put."""

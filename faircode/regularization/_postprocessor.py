@@ -98,9 +98,7 @@ class FairPostProcessor(MetaEstimatorMixin, Shifted):
     >>> model = model.fit(X[fit], y[fit], sensitive_features=group[fit])
     >>> model.price_of_fairness(X[held], y[held], group[held])[["gap", "accuracy"]].round(2)
                   gap  accuracy
-    unpenalised  0.38      0.79
-    this model   0.03      0.76
-    change      -0.35     -0.03
+    X
     """
 
     lam, temperature = 0.0, 1.0  # the search chooses both

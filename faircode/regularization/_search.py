@@ -16,8 +16,8 @@ _COOLER = 0.5 ** np.arange(7)
 class Path:
     """One problem's fits, each started from those found before."""
 
-    def __init__(self, problem: Problem) -> None:
-        self.problem, self.plain = problem, problem.solve(0, 1)
+    def __init__(self, problem: Problem, plain_tol: float = 0) -> None:
+        self.problem, self.plain = problem, problem.solve(0, 1, plain_tol)
         self.found: dict[float, dict[float, np.ndarray]] = {}  # theta, by temperature and lam
 
     def solve(self, lam: float, temperature: float, tol: float = 0) -> Solution:

@@ -1,6 +1,8 @@
 """Newton's method for log-loss plus the gap penalty."""
 
 from collections.abc import Callable
+from copy import copy
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +13,7 @@ from faircode.regularization._penalty import GapPenalty, log_loss, soft_decision
 _FAR = 100  # typical distances from the middle of a column
 _LARGEST = 1e100  # its square must not overflow
 _BLOCK = 2048  # rows at a time, so that the weighted copy of X stays in the cache
+_LONG = 200_000  # rows
 _STALE = 0.1  # how far, as a share of itself, a row's weight in the Hessian may be out of date
 _ROUNDING = 1e-10  # a rise in the objective this small may be only the error in summing it
 
@@ -186,12 +189,35 @@ class Problem:
             at = self.step(at, gradient, hessian(), temperature)
         return at._replace(converged=converged)
 
-    def solve(self, lam: float, temperature: float) -> Solution:
-        theta, n_iter = np.zeros(self.X.shape[1]), 0
-        for stage in cooling(lam, temperature):
-            at = self.newton(theta, lam, stage)
+    def solve(self, lam: float, temperature: float, tol: float = 0) -> Solution:
+        stages, n_iter = cooling(lam, temperature), 0
+        theta = np.zeros(self.X.shape[1])
+        if self.sample:
+            theta = self.sample.newton(theta, lam, stages[0], 1e-4).theta
+        for stage in stages:
+            at = self.newton(theta, lam, stage, tol)
             theta, n_iter = at.theta, n_iter + at.n_iter
         return at._replace(n_iter=n_iter)
+
+    @cached_property
+    def sample(self) -> "Problem | None":
+        """A twentieth of a long table. Its fit is a cheap start that saves most of the steps."""
+        if len(self.y) < _LONG or len(self.y) < 2_000 * self.X.shape[1]:
+            return None
+        rows = np.flatnonzero(np.random.default_rng(0).random(len(self.y)) < 0.05)
+        if (penalty := self.penalty) is not None:
+            cells = np.bincount(penalty.cell[rows], penalty.share[rows] > 0, penalty.totals.size)
+            if not cells.all():
+                return None
+        if not self.weight[rows].any():
+            return None
+        sample = copy(self)
+        sample.X, sample.y = self.X[rows], self.y[rows]
+        sample.penalty = penalty and penalty.on(rows)
+        sample.offset = np.broadcast_to(self.offset, len(self.y))[rows]
+        sample.weight = self.weight[rows] / self.weight[rows].sum()
+        sample.gram_total, sample.gram_weight = np.zeros(1), np.zeros(len(rows))
+        return sample
 
 
 def cooling(lam: float, temperature: float) -> list[float]:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from faircode import _checks
 from faircode._checks.values import name_key
@@ -142,7 +142,7 @@ class Grower(NamedTuple):
     unordered: list[int]
     settings: dict[str, Any]
 
-    def grow(self, target: Target) -> Any:
+    def grow(self, target: Target, keep_scores: bool = False) -> Any:
         import lightgbm
 
         def dataset(rows: np.ndarray) -> Any:
@@ -155,22 +155,38 @@ class Grower(NamedTuple):
             )
 
         checks = [dataset(target.held_out)] if target.held_out.any() else None
-        params = self.settings | target.settings
-        return lightgbm.train(params, dataset(~target.held_out), valid_sets=checks)
+        params, rows = self.settings | target.settings, dataset(~target.held_out)
+        return lightgbm.train(params, rows, valid_sets=checks, keep_training_booster=keep_scores)
 
-    def copies(self, targets: list[Target], grown: list[Any], rows: np.ndarray) -> list[Any]:
-        """Trees like those grown, and as many, from these rows alone."""
+    def copy_scores(self, targets: list[Target], grown: list[Any], rows: np.ndarray) -> np.ndarray:
+        """Every row's scores from trees like those grown, and as many, from these rows alone."""
         in_fold = np.bincount(rows, minlength=len(self.cells)) > 0
-        trees = []
-        for (y, weight, own, held_out), whole in zip(targets, grown, strict=True):
+        z = np.empty((len(self.cells), len(targets)))
+        for j, ((y, weight, own, held_out), whole) in enumerate(zip(targets, grown, strict=True)):
+            seen = in_fold & ~held_out & (weight > 0)
             own = own | {"early_stopping_round": 0, "n_estimators": whole.num_trees()}
-            trees.append(
-                self.grow(Target(y, weight * (in_fold & ~held_out), own, held_out & False))
-            )
-        return trees
+            trees = self.grow(Target(y, weight * seen, own, held_out & False), keep_scores=True)
+            z[seen, j] = _training_scores(trees)
+            z[~seen, j] = trees.predict(self.cells[~seen], raw_score=True)
+        return _with_chances(z)
+
+
+def _training_scores(trees: Any) -> np.ndarray:
+    """LightGBM has these already, and shows them to a metric. Predicting them again is slow."""
+    kept = []
+
+    def keep(p: np.ndarray, _: Any) -> tuple[str, float, bool]:
+        kept.append(logit(np.clip(p, 1e-300, 1 - 1e-16)))
+        return "kept", 0.0, False
+
+    trees.eval_train(keep)
+    return kept[0]
 
 
 def scores(trees: list[Any], cells: np.ndarray) -> np.ndarray:
     """The outcome's log-odds, then the chance of being in each group."""
-    z = np.column_stack([one.predict(cells, raw_score=True) for one in trees])
+    return _with_chances(np.column_stack([one.predict(cells, raw_score=True) for one in trees]))
+
+
+def _with_chances(z: np.ndarray) -> np.ndarray:
     return np.column_stack([z[:, 0], expit(z[:, 1:])])

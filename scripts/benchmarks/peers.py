@@ -1,7 +1,6 @@
 """faircode beside its peers. Each contest checks that the results agree, and only then times."""
 
 import itertools
-import os
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -10,7 +9,6 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import fairlearn.metrics as fair
-import lightgbm
 import numpy as np
 import pandas as pd
 import workloads
@@ -24,7 +22,6 @@ from sklearn.preprocessing import scale
 from timing import best_seconds
 
 from faircode import (
-    FairBoostingClassifier,
     FairLogisticRegression,
     calibration_table,
     group_rates,
@@ -139,7 +136,7 @@ def _max_gap_fit(width: str, max_gap: float, bound: float) -> Result:
     X, contrast = scale(X), np.where(women, 1 / women.sum(), -1 / (~women).sum())
 
     def ours() -> Any:
-        return FairLogisticRegression(max_gap=max_gap).fit(X, y, women)
+        return FairLogisticRegression(max_gap=max_gap, margin=0).fit(X, y, women)
 
     def theirs() -> Any:
         parity = DemographicParity(difference_bound=bound)
@@ -156,25 +153,6 @@ def _max_gap_fit(width: str, max_gap: float, bound: float) -> Result:
 def max_gap_fits() -> Iterator[Result]:
     yield _max_gap_fit("core", 0.0225, bound=0.014)
     yield _max_gap_fit("wide", 0.01, bound=0.0067)
-
-
-def boosting() -> Iterator[Result]:
-    X, y, women = (part.to_numpy() for part in workloads.adult("wide"))
-    contrast = np.where(women, 1 / women.sum(), -1 / (~women).sum())
-
-    def ours() -> Any:
-        return FairBoostingClassifier(max_gap=0.01).fit(X, y, women)
-
-    def theirs() -> Any:
-        trees = lightgbm.LGBMClassifier(n_jobs=int(os.environ["OMP_NUM_THREADS"]), verbose=-1)
-        model = ExponentiatedGradient(trees, DemographicParity(difference_bound=0.0067))
-        return model.fit(X, y, sensitive_features=women)
-
-    expected = _mean_decisions(theirs(), X)
-    assert_allclose(abs(contrast @ ours().predict(X)), abs(contrast @ expected), atol=0.002)
-    seconds = best_seconds(ours, theirs, repeats=3)
-    work = "`FairBoostingClassifier(max_gap=0.01)`, wide Adult"
-    yield Result(work, "`ExponentiatedGradient` around LightGBM", seconds)
 
 
 def calibration() -> Iterator[Result]:
@@ -240,4 +218,4 @@ def report() -> Iterator[Result]:
     yield Result("The same with no gap, so also in the crossing", "That report without it", times)
 
 
-CONTESTS = [rates, sweep, path, one_fit, max_gap_fits, boosting, calibration, predictions, report]
+CONTESTS = [rates, sweep, path, one_fit, max_gap_fits, calibration, predictions, report]

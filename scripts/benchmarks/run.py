@@ -6,6 +6,7 @@ import sys
 import busy
 import pandas as pd
 import peers
+import quality
 import scaling
 import wide_file
 from timing import duration, print_table
@@ -24,6 +25,7 @@ def _row(result: peers.Result) -> list[str]:
 def main(names: list[str]) -> None:
     known = [
         *(contest.__name__ for contest in peers.CONTESTS),
+        *(contest.__name__ for contest in quality.CONTESTS),
         "wide_file",
         "scaling",
         "groups",
@@ -38,6 +40,8 @@ def main(names: list[str]) -> None:
             ["Work", "Beside", "faircode", "Peer", "Ratio"],
             (_row(result) for contest in contests for result in contest()),
         )
+    if matches := [contest for contest in quality.CONTESTS if contest.__name__ in names]:
+        print_table(quality.HEADER, (row for contest in matches for row in contest()))
     if "wide_file" in names:
         print_table(["100,000 rows of 200 columns", "Time", "Peak memory"], wide_file.rows())
     if "scaling" in names:

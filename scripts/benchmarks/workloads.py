@@ -44,13 +44,18 @@ def features(n: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return X, (rng.random(n) < expit(X @ np.linspace(-0.4, 0.6, 20) - 1)).astype(int), group
 
 
-def adult(width: str) -> tuple[pd.DataFrame, pd.Series, pd.Series]:
-    """The Benefits Denial training rows, with the "core" or the "wide" features."""
+def whole_adult(width: str) -> tuple[pd.DataFrame, pd.Series, pd.Series]:
+    """The Benefits Denial rows, with the "core" or the "wide" features."""
     audit = load_audit("Benefits Denial")
     left_out = ["sex", "race", "fnlwgt", "native_country", "income"]
     wide = pd.get_dummies(audit.df.drop(columns=left_out), drop_first=True, dtype=float)
-    X = audit.X if width == "core" else wide
-    return tuple(part.iloc[audit.idx_train] for part in (X, audit.y, audit.masks["sex"]))
+    return audit.X if width == "core" else wide, audit.y, audit.masks["sex"]
+
+
+def adult(width: str) -> tuple[pd.DataFrame, pd.Series, pd.Series]:
+    """The training rows of those."""
+    train = load_audit("Benefits Denial").idx_train
+    return tuple(part.iloc[train] for part in whole_adult(width))
 
 
 def scored_by_lightgbm(n: int, n_regions: int = 5, n_trees: int = 20) -> tuple[pd.DataFrame, Any]:
