@@ -22,6 +22,8 @@ import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold, check_cv
 from sklearn.utils import check_random_state
 
+from faircode import _checks
+
 Split = tuple[np.ndarray, np.ndarray]  # the positions to train on, and those held out
 
 # In simulations, boosted trees that made the bracket misleading were above 0.2 on this measure.
@@ -70,6 +72,13 @@ class Folds:
         left_out = 1 - np.mean([len(rows) for rows in self.training]) / len(y)
         if errors[0].sum() - seen > _DRIFT * left_out * unseen:
             self._give_credit(self._held.copy())
+
+    def require_every(self, groups: _checks.Groups, weight: np.ndarray) -> None:
+        if self.tested.all():
+            return
+        present, tested = (np.bincount(groups.codes, w) > 0 for w in (weight, weight * self.tested))
+        if len(untested := groups.labels[present & ~tested]):
+            raise ValueError(f"cv never holds out a row of {_checks.listed(untested)}.")
 
     def layers(self, final: np.ndarray, of_copy: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """``of_copy`` fits a copy to the positions that it is given, and scores all the rows."""

@@ -8,7 +8,8 @@ def arguments_of(library: str, *functions: str) -> dict[str, Any]:
     """The arguments of the library's function that we were called from, or {} if there is none.
 
     LightGBM and Keras tell an objective or a loss nothing of the settings that would silently
-    spoil it. This serves to refuse those, and to see whether boosting will reach the base rate.
+    spoil it. This serves to refuse those, to see whether boosting will reach the base rate, and
+    to give advice that suits a Pipeline.
     """
     frame: Any = sys._getframe()
     while frame := frame.f_back:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
+from faircode._checks.callers import arguments_of
 from faircode._checks.messages import listed
 
 
@@ -94,11 +95,11 @@ def aligned(**named: Any) -> None:
             f"Align them with {' and '.join(f'{name}.loc[{first}.index]' for name in others)}, or "
             f"pass {as_arrays} if they are already in the same order."
         )
-        if index.equals(pd.RangeIndex(len(index))):  # aligning on these could shuffle the rows
-            advice = (
-                f"The index of {first} only counts the rows, as it does after reset_index or a "
-                f"step of a Pipeline. Put the rows in the same order, if they are not, and pass "
-                f"{as_arrays}."
+        in_pipeline = arguments_of("sklearn", "fit", "predict", "predict_proba", "score")
+        if in_pipeline and index.equals(pd.RangeIndex(len(index))):
+            advice = (  # aligning on the new numbers would shuffle the rows
+                "A step of a Pipeline may have renumbered them. Check that the rows that you gave "
+                f"are in the same order, and pass {as_arrays}."
             )
         raise ValueError(
             f"{first} and {others[0]} have different indexes, so their rows may not be "

@@ -17,7 +17,7 @@ _LabelsByInput = dict[str, list[Label]]
 
 def _numbers(name: str, values: Any, meaning: str) -> np.ndarray:
     series = complete(name, values)
-    if not pd.api.types.is_numeric_dtype(series):
+    if np.asarray(series).dtype.kind not in "biuf":
         numbers = pd.to_numeric(series.astype(object), errors="coerce")
         if numbers.hasnans:
             example = listed(series[numbers.isna()][:1])

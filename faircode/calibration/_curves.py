@@ -54,7 +54,7 @@ class Curve:
             self.model.fit(self._tamed(z), y, sample_weight=weight)
         below, above = probability(self.model, np.array([[-1.0], [1.0]]))
         if above < below:
-            self.level = float(np.average(y, weights=weight))
+            self.level = float(np.average(probability(self.model, self._tamed(z)), weights=weight))
 
     def _tamed(self, z: np.ndarray) -> np.ndarray:
         """Scores of 0 and 1, and strays far from the rest, are drawn in but keep their order."""
@@ -73,7 +73,6 @@ class Borrowed:
 
     def __init__(self, pooled: Curve, z: np.ndarray, y: np.ndarray, weight: np.ndarray) -> None:
         self.pooled, start = pooled, _log_odds(pooled(z))
-        weight = weight * weight.sum() / (weight @ weight)  # adds up to Kish's effective size
 
         def slope(shift: float) -> float:
             return weight @ (y - expit(start + shift)) - shift / _SPREAD**2
@@ -87,6 +86,11 @@ class Borrowed:
 
 def _log_odds(p: np.ndarray) -> np.ndarray:
     return logit(np.clip(p, 1e-12, 1 - 1e-12))
+
+
+def _as_rows(weight: np.ndarray) -> np.ndarray:
+    """Whole weights stand for repeated rows. Others are scaled to add up to Kish's size."""
+    return weight if (weight % 1 == 0).all() else weight * weight.sum() / (weight @ weight)
 
 
 def fit_each(
@@ -103,14 +107,14 @@ def fit_each(
             step()
             if not len(rows := everyone[weight[everyone] > 0]):
                 continue
-            own = z[rows], y[rows], weight[rows]
+            worth = _as_rows(weight[rows])
             with _checks.one_thread_if_small(len(rows)):
                 if len(rows) == np.count_nonzero(weight):
                     curves[label] = pooled()
-                elif np.bincount(y[rows], minlength=2).min() < FEWEST:
-                    curves[label] = Borrowed(pooled(), *own)
+                elif np.bincount(y[rows], worth, 2).min() < FEWEST:
+                    curves[label] = Borrowed(pooled(), z[rows], y[rows], worth)
                 else:
-                    curves[label] = Curve(method, *own)
+                    curves[label] = Curve(method, z[rows], y[rows], weight[rows])
             backwards += [label] * _runs_backwards(z[rows], y[rows])
     if backwards and _runs_backwards(z[weight > 0], y[weight > 0]):
         raise ValueError(

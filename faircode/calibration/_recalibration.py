@@ -153,6 +153,7 @@ class GroupCalibrator(ClassifierMixin, _checks.Decides):
                     )
                 z = trainer.scores(folds, self.estimator_, models.log_odds)
             folds.check_memory(expit(z), second, weight)
+        folds.require_every(members, weight)
         weight = weight * folds.tested
         unseen = folds.out_of_fold(z)
         self.calibrators_ = _curves.fit_each(self.method, unseen, second, members, weight)

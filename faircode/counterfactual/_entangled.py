@@ -12,6 +12,7 @@ from faircode._checks.models import map_parts, own_copy
 _EVIDENCE = 5  # rows on each side that must fit a pattern before it is taken for more than luck
 _SLIPS = 0.02  # of the rows that a pattern explains may break it, as mistyped ones do
 _ROWS = 5_000  # of each group, evenly spaced, are searched
+_TRIALS = 2_000
 _COLUMNS = 2_000  # past this, a search of every pair would cost more than the model
 
 
@@ -27,11 +28,19 @@ def refuse_derived_columns(
             "Build it inside the model (a Pipeline or a function), or list a recoding as "
             'protected too and pass combinations="observed".'
         )
+    if found:
+        _checks.warn(
+            f"In these rows {'; '.join(list(found.values())[:8])}. Changing such a column did not "
+            "change this model's predictions, so the average is right. A model that did use it "
+            "would keep the group's effect."
+        )
 
 
 def _is_used(column: pd.Series, predict: Callable[[Any], np.ndarray], rows: Any) -> bool:
     def some(part: Any) -> Any:
-        return part[:: 1 + len(part) // _ROWS]
+        # Evenly spaced, and repeated if they are few, so that each is tried with several values.
+        part = part.take(np.linspace(0, len(part), _TRIALS, endpoint=False).astype(int), axis=0)
+        return part if isinstance(part, np.ndarray) else part.reset_index(drop=True)
 
     def with_other_values(part: Any) -> Any:
         drawn = np.random.default_rng(0).choice(column.to_numpy(), len(part))

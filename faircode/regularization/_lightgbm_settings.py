@@ -40,7 +40,8 @@ def first_step(base_rate: float) -> float:
         return 0.0
     rate = float(_setting(call["params"], "learning_rate", "shrinkage_rate", "eta", default=0.1))
     still_off = abs(0.5 - base_rate) * max(1 - rate, 0) ** call["num_boost_round"]
-    if still_off <= 0.05 * min(base_rate, 1 - base_rate):
+    rarer = min(base_rate, 1 - base_rate)
+    if still_off <= min(rarer, 0.25) * rarer:  # the rarer the outcome, the more its level matters
         return 0.0
     limit = _setting(call["params"], "max_delta_step", "max_tree_output", "max_leaf_output")
     if float(limit or 0) > 0:

@@ -32,7 +32,7 @@ class Rows(NamedTuple):
     @property
     def strata(self) -> np.ndarray:
         """A number for each combination of group and outcome."""
-        return self.second + 2 * (self.groups.codes if self.groups else 0)
+        return self.positive + 2 * (self.groups.codes if self.groups else 0)
 
     def take(self, positions: np.ndarray) -> Rows:
         groups = self.groups and self.groups._replace(codes=self.groups.codes[positions])
@@ -94,11 +94,9 @@ class Penalised(ClassifierMixin, _checks.Decides):
         )
 
     def _forecast(self, rows: Rows, folds: Folds) -> Forecast | None:
+        if rows.groups:
+            folds.require_every(rows.groups, rows.weight)
         penalty = self._penalty_on(rows._replace(weight=rows.weight * folds.tested))
-        if penalty and rows.groups and not folds.tested.all():
-            present = rows.groups.labels[np.unique(rows.groups.codes[rows.weight > 0])]
-            if len(untested := present.difference(penalty.labels, sort=False)):
-                raise ValueError(f"cv never holds out a row of {_checks.listed(untested)}.")
         return penalty and Forecast(folds, penalty, self.max_gap, self.margin)
 
     def _solve(

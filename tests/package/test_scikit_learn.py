@@ -1,6 +1,7 @@
 """The estimators behave as scikit-learn's own do."""
 
 import pickle
+import warnings
 
 import made_up
 import numpy as np
@@ -17,6 +18,7 @@ from faircode import (
     CounterfactualAverager,
     FairBoostingClassifier,
     FairLogisticRegression,
+    FairPostProcessor,
     GroupCalibrator,
 )
 
@@ -43,6 +45,16 @@ class PenalisedGivenGroups(FairLogisticRegression):
         return super().fit(X, y, groups, sample_weight)
 
 
+class PostProcessorGivenGroups(FairPostProcessor):
+    """With groups from the labels, and a target so loose that the checks' accuracy is kept."""
+
+    def fit(self, X, y, sample_weight=None):
+        groups = one_group(X) if y is None else np.asarray(y).astype(str)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "(The gap is small|Could not reach|Closing the gap)")
+            return super().fit(X, y, groups, sample_weight)
+
+
 def linear_classifier():
     return LogisticRegression(solver="newton-cholesky", tol=1e-12)
 
@@ -52,6 +64,7 @@ CHECKED = {
     "penalised": PenalisedGivenGroups(0.05),
     "boosted": FairBoostingClassifier(n_estimators=20, min_child_samples=2),
     "calibrator": CalibratorGivenGroups(linear_classifier(), cv=2),
+    "post-processor": PostProcessorGivenGroups(linear_classifier(), max_gap=0.999, margin=0, cv=2),
     "averaged classifier": CounterfactualAverager(
         linear_classifier(), [0], handle_unknown="ignore"
     ),
@@ -93,12 +106,19 @@ X = ROWS[["x0", "x1", "x2"]].assign(b=(ROWS["group"] == "b").astype(int))
 Y, GROUPS, WEIGHT = ROWS["y"], ROWS["group"], ROWS["weight"]
 WITH_GROUPS = {"sensitive_features": GROUPS}
 
+
+def post_processor(**more):
+    return FairPostProcessor(linear_classifier(), max_gap=0.1, margin=0, **more)
+
+
 # The estimator, a setting to search over, what fit needs, and what predict needs.
 estimators = pytest.mark.parametrize(
     ("estimator", "grid", "to_fit", "to_predict"),
     [
         (FairLogisticRegression(5), {"lam": [0, 50]}, WITH_GROUPS, {}),
         (FairBoostingClassifier(1, n_estimators=20), {"lam": [0, 2]}, WITH_GROUPS, {}),
+        (post_processor(), {"max_gap": [0.1, 0.3]}, WITH_GROUPS, {}),
+        (post_processor(use_groups=True), {"estimator__C": [0.1, 1]}, WITH_GROUPS, WITH_GROUPS),
         (CounterfactualAverager(linear_classifier(), ["b"]), {"estimator__C": [1e-3, 1]}, {}, {}),
         (
             GroupCalibrator(linear_classifier()),
@@ -110,6 +130,8 @@ estimators = pytest.mark.parametrize(
     ids=[
         "FairLogisticRegression",
         "FairBoostingClassifier",
+        "FairPostProcessor",
+        "FairPostProcessor with groups",
         "CounterfactualAverager",
         "GroupCalibrator",
     ],

@@ -6,6 +6,7 @@ import pickle
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 import released
@@ -13,6 +14,11 @@ from numpy.testing import assert_allclose
 from sklearn import clone
 
 import faircode as fc
+
+# What the changelog tells people of. A stored model predicts as it did, but a new fit differs.
+NEW_DEFAULTS = {("margin", "0.0"): "'auto'"}
+NEW_FOLDS = re.compile("boosting.*|calibrator of a model")
+NOW_REFUSED = "calibrator of a model with a gap"
 
 
 def read(folder, name):
@@ -34,6 +40,7 @@ def test_a_name_keeps_its_path_and_arguments(folder, name):
     found, promised = released.find(name), read(folder, "interface.json")["names"][name]
     if promised is None:
         return
+    promised = [[n, kind, NEW_DEFAULTS.get((n, d), d)] for n, kind, d in promised]
     # An argument that was required may gain a default.
     required = {name for name, _, default in promised if default is None}
     now = [[n, kind, None if n in required else d] for n, kind, d in released.arguments(found)]
@@ -81,10 +88,25 @@ def test_a_pickled_estimator_prints_clones_and_refits(folder, name):
     assert type(stored).__name__ in repr(stored)
     assert type(stored).__name__ in stored._repr_html_()
     for estimator in clone(stored), stored:
+        if name == NOW_REFUSED:
+            with pytest.raises(ValueError, match="promises max_gap"):
+                released.fit(name, estimator, rows)
+            continue
         refitted = released.fit(name, estimator, rows)
         # Past the four extreme scores, on which a new fit may do better.
         answers = released.answers(name, refitted, pd.read_csv(folder / "new_rows.csv"))[4:]
-        assert_allclose(answers, read(folder, "answers.json")[name][4:], atol=1e-4)
+        expected = np.array(read(folder, "answers.json")[name][4:])
+        if NEW_FOLDS.fullmatch(name):
+            assert np.abs(answers - expected).mean() < 0.08
+        else:
+            assert_allclose(answers, expected, atol=1e-4)
+
+
+def test_a_stored_model_says_why_it_cannot_show_its_price():
+    folder = released.STORED[0]
+    stored, rows = pickle.loads(pickles(folder)["regression"]), pd.read_csv(folder / "rows.csv")
+    with pytest.raises(ValueError, match="Fit it again"):
+        stored.price_of_fairness(rows[["x0", "x1", "sex"]], rows["y"], rows["group"])
 
 
 @each(lambda folder: ["findings"])

@@ -77,9 +77,52 @@ def test_trees_take_text_missing_values_worded_labels_and_three_groups():
         ({"reference": "c"}, "not among the groups"),
         ({"sensitive_features": ["c"] * 30 + list(GROUPS[30:])}, "'c' has fewer"),
         ({"sensitive_features": np.arange(len(Y)) % 51}, "limit is 50"),
-        ({"X": pd.DataFrame({"id": np.arange(len(Y)).astype(str)})}, "20,000 categories"),
+        ({"X": pd.DataFrame({"id": [f"no. {i}" for i in range(len(Y))]})}, "20,000 categories"),
     ],
 )
 def test_bad_input_is_refused_before_any_fit(changes, cause):
     with pytest.raises(ValueError, match=cause):
         compare_on(**{"X": X, "y": Y, "sensitive_features": GROUPS} | changes)
+
+
+@pytest.mark.parametrize("criterion", ["equal_opportunity", "equalized_odds"])
+def test_the_three_methods_that_aim_at_a_gap_aim_at_the_criterions(criterion):
+    X, y, groups = made_up.training_set(8000)
+    table = compare_on(X, y, sensitive_features=groups, criterion=criterion, n_splits=1)
+    rates = ["tpr_gap", "fpr_gap"] if criterion == "equalized_odds" else ["tpr_gap"]
+    assert_allclose(table["gap"], table[rates].abs().max(axis=1))
+    table = table.xs(0, level="split")
+    aiming = table.loc[["constraint", "group thresholds", "regularizer"]]
+    assert table["gap"]["plain"] > 0.15 and (aiming["gap"] < 0.08).all()
+    assert (aiming["selection_rate_gap"].abs() > 0.06).all()
+    assert aiming["draws_lots"].tolist() == [True, False, False]
+    assert "positive rates" in fc.plots.plot_frontier(table).get_xlabel()
+
+
+def test_gaps_of_two_groups_on_either_side_of_the_reference_do_not_cancel():
+    rng, group = np.random.default_rng(0), np.repeat([0, 1, 2], [1000, 500, 500])
+    x = rng.normal(np.array([0, 0.5, -0.5])[group])
+    y = rng.logistic(size=len(x)) < 2 * x
+    table = compare_on(x[:, None], y, sensitive_features=group, budget=0.5, n_splits=4)
+    plain = table.loc["plain"]
+    farthest = plain[["selection_rate[1]", "selection_rate[2]"]].sub(
+        plain["selection_rate[0]"], axis=0
+    )
+    size = farthest.abs().max(axis=1).mean()
+    assert size > 0.15 and plain[["gap", "selection_rate_gap"]].mean().tolist() == pytest.approx(
+        [size] * 2
+    )
+    assert fc.plots.plot_frontier(table).containers[1][0].get_xdata()[0] == pytest.approx(size)
+
+
+def test_group_thresholds_break_ties_at_random_only_to_keep_a_budget_and_say_so():
+    rng = np.random.default_rng(0)
+    group = rng.choice(["A", "B"], 6000)
+    shares = {"A": [0.15, 0.3, 0.3, 0.25], "B": [0.04, 0.2, 0.3, 0.46]}
+    grade = np.where(group == "A", *(rng.choice(4, 6000, p=p) for p in shares.values()))
+    y = rng.random(6000) < np.array([0.8, 0.5, 0.3, 0.1])[grade]
+    table = compare_on(grade[:, None], y, sensitive_features=group, budget=0.3, n_splits=2)
+    thresholds = table.loc["group thresholds"]
+    assert_allclose(thresholds[["selection_rate[A]", "selection_rate[B]"]].mean(), 0.3, atol=0.035)
+    assert thresholds["draws_lots"].all()
+    assert table.loc["plain", "reason"].str.contains("same score").all()

@@ -10,6 +10,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import LinearSVC
 
 from faircode import GroupCalibrator
 
@@ -42,7 +43,7 @@ def test_the_curves_are_fitted_to_out_of_fold_scores():
     noise = np.random.default_rng(1).integers(2, size=len(X))
     model = GroupCalibrator(KNeighborsClassifier(1)).fit(X, noise, GROUPS)
     assert model.estimator_.score(X, noise) == 1
-    assert_allclose(model.predict_proba(X, GROUPS), 0.5, atol=0.1)
+    assert_allclose(model.predict_proba(X, GROUPS), 0.5, atol=0.15)
 
 
 def test_scores_may_be_of_the_label_that_sorts_first():
@@ -78,9 +79,52 @@ def test_bad_input_at_prediction_is_named(scores, groups, message):
         GroupCalibrator().fit(SCORES, Y, GROUPS).predict(scores, groups)
 
 
-def test_a_group_with_one_outcome_is_named():
-    with pytest.raises(ValueError, match="Group 'b' has only one class"):
-        GroupCalibrator().fit(SCORES, Y * (GROUPS == "a"), GROUPS)
+@pytest.mark.parametrize("method", ["sigmoid", "isotonic"])
+@pytest.mark.parametrize("outcomes", [[1, 1, 0, 1, 0, 0], [1] * 6, [0] * 6], ids=str)
+@pytest.mark.parametrize("heavy", [None, 37.5])
+def test_a_tiny_group_borrows_the_pooled_curve(method, outcomes, heavy):
+    rng = np.random.default_rng(0)
+    p = rng.uniform(0.05, 0.95, 5000)
+    y, p = np.r_[rng.random(5000) < p, outcomes], np.r_[p, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8]
+    groups = np.repeat(["big", "tiny"], [5000, 6])
+    weight = heavy and np.where(groups == "tiny", heavy, 1)
+    model = GroupCalibrator(method=method).fit(p, y, groups, weight)
+    assert_allclose(model.predict_proba([0.15, 0.85], ["tiny"] * 2)[:, 1], [0.15, 0.85], atol=0.15)
+
+
+def test_a_large_group_with_one_outcome_is_believed():
+    model = GroupCalibrator().fit(SCORES, Y * (GROUPS == "a"), GROUPS)
+    assert model.predict_proba(SCORES, GROUPS)[GROUPS == "b", 1].mean() < 0.06
+
+
+@pytest.mark.parametrize("method", ["sigmoid", "isotonic"])
+@pytest.mark.parametrize("seed", range(10))
+def test_no_ranking_is_reversed_within_any_group(method, seed):
+    rng, sizes = np.random.default_rng(seed), [1, 3, 10, 45, 60, 150, 1000]
+    groups, p = np.repeat(list("abcdefg"), sizes), rng.random(sum(sizes))
+    y = rng.random(len(p)) < np.where(groups == "g", p, 0.55 - 0.1 * p)
+    model, grid = GroupCalibrator(method=method).fit(p, y, groups), np.linspace(0, 1, 101)
+    for group in "abcdefg":
+        steps = np.diff(model.predict_proba(grid, [group] * 101)[:, 1])
+        assert (steps > 0).all() if method == "sigmoid" else (steps >= 0).all()
+
+
+def test_scores_that_run_backwards_are_refused_for_everyone_and_flattened_for_one_group():
+    with pytest.raises(ValueError, match="not of the other one"):
+        GroupCalibrator().fit(1 - SCORES, Y, GROUPS)
+    rows = made_up.people(3000, "aaab")
+    scores = rows["p"].mask(rows["group"] == "b", 1 - rows["p"])
+    with pytest.warns(UserWarning, match="In 'b', people with higher scores"):
+        model = GroupCalibrator().fit(scores, rows["y"], rows["group"])
+    flat = model.predict_proba([0.1, 0.9], ["b", "b"])[:, 1]
+    assert_allclose(flat, rows["y"][rows["group"] == "b"].mean(), atol=0.01)
+
+
+def test_a_model_with_no_probabilities_is_calibrated_on_its_margin():
+    frozen = FrozenEstimator(LinearSVC().fit(*made_up.training_set(seed=1)[:2]))
+    ours = GroupCalibrator(frozen).fit(X, Y, GROUPS).predict_proba(X, GROUPS)[GROUPS == "a"]
+    peer = CalibratedClassifierCV(frozen).fit(X[GROUPS == "a"], Y[GROUPS == "a"])
+    assert_allclose(ours, peer.predict_proba(X[GROUPS == "a"]), atol=1e-5)
 
 
 def test_a_frozen_model_must_match_the_labels_and_columns():

@@ -215,7 +215,7 @@ def test_scores_given_as_decisions_must_be_thresholded(function, which, scores):
 
 
 @taking("scores")
-@pytest.mark.parametrize("value", [7, 73.0, -0.1, np.inf, "0,73", "0.73"])
+@pytest.mark.parametrize("value", [7, 73.0, -0.1, np.inf, "0,73"])
 def test_what_is_not_a_probability_is_named(function, value):
     shown = repr(value) if isinstance(value, str) else f"{value:g}"
     with pytest.raises(ValueError, match=f"^{CALLS[function].names['scores']} .*got {shown}"):
@@ -298,7 +298,7 @@ def test_a_weight_gives_the_estimate_of_repeated_rows(function):
 
 
 @taking("weight")
-@pytest.mark.parametrize("value", [-1, np.inf, "2"])
+@pytest.mark.parametrize("value", [-1, np.inf, "2kg"])
 def test_impossible_weights_are_refused(function, value):
     with pytest.raises(ValueError, match=r"^sample_weight must"):
         run(function, weight=with_values(CLEAN["weight"], value))

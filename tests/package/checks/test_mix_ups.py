@@ -1,14 +1,15 @@
-"""One thing given for another gets a warning that says so, and honest input gets none."""
+"""One thing given for another is named, and honest input passes in silence."""
 
 import made_up
 import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
+from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyRegressor
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.preprocessing import FunctionTransformer, TargetEncoder
 
 import faircode as fc
 
@@ -37,7 +38,7 @@ TAKING_GROUPS = {
     ids=["scores", "rounded scores", "whole weights", "one of two columns"],
 )
 def test_measurements_given_as_groups(name, groups):
-    with pytest.raises(UserWarning, match=r"sensitive_features.*sample_weight="):
+    with pytest.raises((UserWarning, ValueError), match=r"sensitive_features.*sample_weight="):
         TAKING_GROUPS[name](groups)
 
 
@@ -48,7 +49,7 @@ def test_measurements_given_as_groups(name, groups):
     ids=["continuous", "three strata", "class weights", "the other way"],
 )
 def test_weights_given_where_the_groups_go(name, weight):
-    with pytest.raises(UserWarning, match=r"look like weights\. The third argument of fit"):
+    with pytest.raises(ValueError, match=r"look like weights\. The third argument of fit"):
         TAKING_GROUPS[name](weight)
 
 
@@ -99,8 +100,35 @@ DERIVED = {
 @pytest.mark.parametrize("kind", DERIVED)
 def test_a_column_made_from_a_protected_one_is_named(method, kind):
     make, cause = DERIVED[kind]
-    with pytest.warns(UserWarning, match=f"'made' is (a|the) {cause}"):
+    with pytest.warns(UserWarning, match=f"'made' is (a|the) {cause}.*the average is right"):
         method(staff().assign(made=make), ["sex", "race"])
+
+
+@pytest.mark.parametrize("kind", DERIVED)
+def test_and_refused_if_the_model_uses_it(kind):
+    make, cause = DERIVED[kind]
+    df = staff().assign(made=make)
+    steps = make_column_transformer((TargetEncoder(target_type="continuous"), ["made"]))
+    model, y = make_pipeline(steps, LinearRegression()), df["made"].rank()
+    with pytest.raises(ValueError, match=f"'made' is (a|the) {cause}"):
+        fc.CounterfactualAverager(model, ["sex", "race"]).fit(df, y)
+    config = {"protected_class_features": ["sex", "race"]}
+    with pytest.raises(ValueError, match=f"'made' is (a|the) {cause}"):
+        fc.DiscriminationMitigator(df[:1], model.fit(df, y), config, df)
+
+
+@pytest.mark.parametrize("mistyped", [0, 1, 3])
+@pytest.mark.parametrize("form", [lambda df: df, pd.DataFrame.to_numpy], ids=["frame", "array"])
+def test_a_few_slips_do_not_hide_a_recoding_and_the_advice_removes_the_groups_effect(
+    mistyped, form
+):
+    df = staff(2000)[["sex", "hours"]].set_axis([0, 1], axis=1)
+    df[2] = (1 - df[0]).mask(df.index < mistyped, df[0])
+    y = df[1] + 10 * df[0]
+    with pytest.raises(ValueError, match='2 is a recoding of 0.*combinations="observed"'):
+        fc.CounterfactualAverager(Ridge(), [0]).fit(form(df), y)
+    model = fc.CounterfactualAverager(Ridge(), [0, 2], combinations="observed").fit(form(df), y)
+    assert np.allclose(model.predict(form(df)), df[1] + 10 * df[0].mean(), atol=0.01)
 
 
 @both
@@ -111,8 +139,9 @@ def test_so_are_the_other_dummies_of_three(method):
 
 def test_the_training_rows_speak_for_a_few_scored_ones():
     train = staff().assign(made=lambda d: d.sex * d.hours)
-    with pytest.warns(UserWarning, match="'made' is the product"):
-        fc.DiscriminationMitigator(train[:1], len, {"protected_class_features": ["sex"]}, train)
+    config = {"protected_class_features": ["sex"]}
+    with pytest.raises(ValueError, match="'made' is the product"):
+        fc.DiscriminationMitigator(train[:1], lambda rows: rows["made"], config, train)
 
 
 @both
@@ -120,7 +149,7 @@ def test_ordinary_proxies_raise_no_alarm(method):
     df, noise = staff(), np.random.default_rng(1).normal(size=400)
     df = df.assign(
         height=170 - 12 * df.sex + noise,
-        nearly=df.sex.mask(df.index == 7, 1 - df.sex),
+        nearly=df.sex.mask(df.index % 50 == 7, 1 - df.sex),
         noisy_product=df.sex * df.hours + 0.1 * noise,
         minutes=60 * df.hours,
         constant=1,

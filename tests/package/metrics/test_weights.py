@@ -117,7 +117,7 @@ RESULTS = {
     "test": measured(fc.calibration_error, P, n_draws=99),
     "path": lambda w: fc.regularization_path(X, Y, sensitive_features=GROUPS, sample_weight=w),
     "max_gap": lambda w: (
-        fc.FairLogisticRegression(max_gap=0.1, budget=0.5).fit(X, Y, GROUPS, w).coef_
+        fc.FairLogisticRegression(max_gap=0.1, margin=0, budget=0.5).fit(X, Y, GROUPS, w).coef_
     ),
     "sigmoid": calibrated("sigmoid"),
     "isotonic": calibrated("isotonic"),

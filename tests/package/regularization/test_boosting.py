@@ -1,5 +1,8 @@
 """FairBoostingClassifier, against plain LightGBM and against the best blind rule."""
 
+import re
+from pathlib import Path
+
 import by_hand
 import lightgbm
 import made_up
@@ -11,6 +14,7 @@ from sklearn.metrics import brier_score_loss
 
 import faircode as fc
 from faircode import FairBoostingClassifier
+from faircode.regularization import _trees
 
 X, Y, GROUPS = made_up.training_set(4000)
 LOANS = made_up.loans(6000)
@@ -50,8 +54,16 @@ def test_early_stopping_keeps_fewer_trees_and_predicts_better():
 def test_class_weights_leave_the_gap_the_one_between_the_real_groups():
     model = FairBoostingClassifier(max_gap=0.1, class_weight={1: 3}, num_leaves=4).fit(X, Y, GROUPS)
     assert model.predict(X).mean() > Y.mean() + 0.1
-    assert model.decision_gap_ == pytest.approx(abs(by_hand.gap(model.predict(X), GROUPS == "b")))
-    assert model.decision_gap_ <= 0.1
+    X_new, _, groups = made_up.training_set(40_000, seed=1)
+    assert 0.04 < by_hand.gap(model.predict(X_new), groups == "b") < 0.1
+
+
+def test_balanced_classes_count_weights_as_repeated_rows():
+    weight, model = 1 + 4 * Y, FairBoostingClassifier(n_estimators=10, class_weight="balanced")
+    again = X.index.repeat(weight)
+    weighted = model.fit(X, Y, sample_weight=weight).predict_proba(X)[:, 1].mean()
+    repeated = model.fit(X.loc[again], Y[again]).predict_proba(X)[:, 1].mean()
+    assert weighted == pytest.approx(repeated, abs=0.01)
 
 
 def test_text_categories_and_missing_values_are_read_by_name():
@@ -65,8 +77,10 @@ def test_text_categories_and_missing_values_are_read_by_name():
     for same in reordered, df.astype({"job": object, "income": "Float64"}):
         assert_array_equal(model.predict_proba(same), p)
     assert_array_equal(model.predict_proba(df[df["job"] == "nurse"]), p[df["job"] == "nurse"])
-    with pytest.warns(UserWarning, match="'Nurse', not seen in fitting"):
-        model.predict(df.assign(job="Nurse"))
+    assert_array_equal(model.predict_proba(df.assign(job=df["job"].str.title() + " ")), p)
+    with pytest.warns(UserWarning, match="'pilot', not seen in fitting"):
+        unknown = model.predict_proba(df.assign(job="pilot"))
+    assert_array_equal(unknown, model.predict_proba(df.assign(job=None)))
 
 
 @pytest.mark.parametrize("criterion", by_hand.CRITERIA)
@@ -82,14 +96,39 @@ def test_each_criterion_holds_on_new_people_among_three_groups(criterion):
         spans = rates.groupby(level=0).agg(np.ptp)
         return spans[1] if criterion == "equal_opportunity" else spans.max()
 
-    assert widest() > 0.2 and widest(max_gap=0.1, margin="auto") < 0.1
+    assert widest() > 0.2 and widest(max_gap=0.1) < 0.1
 
 
-def test_a_gap_that_is_closed_only_by_memory_gets_a_warning():
-    model = FairBoostingClassifier(criterion="equal_opportunity", budget=0.1, max_gap=0.05)
-    with pytest.warns(UserWarning, match="only on rows that the trees have seen"):
-        model.fit(*made_up.loans())
-    assert model.decision_gap_ <= 0.05 < 0.15 < model.decision_gap_high_
+SAFE = [
+    {"force_row_wise": True},
+    {"subsample": 0.7, "subsample_freq": 1, "colsample_bytree": 0.7},
+    {"reg_lambda": 5, "max_depth": 3, "max_bin": 31, "extra_trees": True},
+    {"data_sample_strategy": "goss"},
+    {"monotone_constraints": [1, -1, 0]},
+]
+
+
+@pytest.mark.parametrize("settings", SAFE, ids=str)
+def test_a_setting_that_we_pass_on_means_what_it_means_to_lightgbm(settings):
+    ours = FairBoostingClassifier(n_estimators=20, lightgbm_params=settings).fit(X, Y)
+    plain = {"objective": "binary", "verbose": -1, "seed": 0, "num_threads": 1}
+    theirs = lightgbm.train(plain | settings, lightgbm.Dataset(X, Y), 20)
+    assert_allclose(ours.predict_proba(X)[:, 1], theirs.predict(X), atol=1e-6)
+
+
+def test_lightgbm_knows_every_name_that_we_pass_on_and_we_import_none_of_its_private_names():
+    # Only a test may look at its private table, which is the one record of its names.
+    theirs = lightgbm.basic._ConfigAliases._get_all_param_aliases().values()
+    for line in filter(str.strip, (_trees._SAFE + _trees._SAFE_WITH_NO_SHIFT).splitlines()):
+        assert any(set(line.split()) <= set(names) for names in theirs), line
+    source = "".join(path.read_text("utf-8") for path in Path(fc.__file__).parent.rglob("*.py"))
+    assert not re.search(r"lightgbm[\w.]*(\._| import _)", source)
+
+
+def test_a_monotone_constraint_is_refused_beside_a_shift():
+    model = FairBoostingClassifier(10, lightgbm_params={"monotone_constraints": [1, -1, 0]})
+    with pytest.raises(ValueError, match="'monotone_constraints' beside lam or max_gap"):
+        model.fit(X, Y, GROUPS)
 
 
 @pytest.mark.parametrize(
@@ -97,6 +136,9 @@ def test_a_gap_that_is_closed_only_by_memory_gets_a_warning():
     [
         ({"lightgbm_params": {"eta": 0.3}}, "cannot set 'eta'"),
         ({"lightgbm_params": {"max_dept": 3}}, "cannot set 'max_dept'"),
+        ({"lightgbm_params": {"boosting": "rf"}}, "cannot set 'boosting'"),
+        ({"lightgbm_params": {"sigmoid": 2}}, "cannot set 'sigmoid'"),
+        ({"lightgbm_params": {"reg_lambda": 1, "lambda_l2": 2}}, "one setting two names"),
         ({"class_weight": {"yes": 3}}, "class_weight holds 'yes'"),
         ({"n_estimators": 0}, "n_estimators"),
         ({"lam": 1}, "pass sensitive_features"),
@@ -108,7 +150,7 @@ def test_bad_settings_are_named(options, cause):
 
 
 def test_too_many_groups_are_refused():
-    with pytest.raises(ValueError, match="60 groups; the limit for trees is 50"):
+    with pytest.raises(ValueError, match="60 groups; the limit is 50"):
         FairBoostingClassifier(1).fit(X, Y, np.arange(len(Y)) % 60)
 
 
@@ -121,7 +163,9 @@ def test_on_adult_it_is_within_a_fifth_of_a_point_of_the_two_fit_rule_at_the_sam
     behind = []
     for seed in 42, 43, 44:
         train, test = fc.benchmark.split(audit.y, seed)
-        ours = FairBoostingClassifier(max_gap=0.01).fit(wide[train], y[train], woman[train])
+        ours = FairBoostingClassifier(max_gap=0.01, margin=0).fit(
+            wide[train], y[train], woman[train]
+        )
         decisions = ours.predict(wide[test])
         gap = by_hand.gap(decisions, woman[test])
         risk, chance = (
@@ -133,13 +177,3 @@ def test_on_adult_it_is_within_a_fifth_of_a_point_of_the_two_fit_rule_at_the_sam
         assert abs(gap) < 0.02
         behind.append(np.mean(rule == y[test]) - np.mean(decisions == y[test]))
     assert np.mean(behind) < 0.002
-
-
-def test_a_budget_that_new_rows_would_miss_gets_a_warning_and_smaller_trees_keep_it():
-    rng = np.random.default_rng(0)
-    seen, new = rng.normal(size=(1000, 4)), rng.normal(size=(20_000, 4))
-    y = rng.logistic(size=1000) < seen[:, 0] + seen[:, 1] - 2
-    with pytest.warns(UserWarning, match="budget=0.1 is spent on rows that the trees have seen"):
-        assert FairBoostingClassifier(budget=0.1).fit(seen, y).predict(new).mean() < 0.06
-    small = FairBoostingClassifier(budget=0.1, num_leaves=3).fit(seen, y)
-    assert small.predict(new).mean() == pytest.approx(0.1, abs=0.025)

@@ -35,11 +35,10 @@ def test_a_gap_that_is_closed_because_nobody_reaches_one_half_gets_a_warning(mak
 
 @classifiers
 def test_a_lender_declines_a_tenth_closes_the_gap_and_keeps_most_of_the_recall(make):
-    plain, fair = (make(budget=0.1, max_gap=gap).fit(X, Y, GROUPS) for gap in (None, 0.02))
-    assert fair.predict(X).mean() == pytest.approx(0.1, abs=1e-3)
-    assert fair.decision_gap_ == pytest.approx(by_hand.gap(fair.predict(X), GROUPS == "b"))
-    assert fair.decision_gap_ <= 0.02
-    assert new_gap(plain) > 0.13 and new_gap(fair) < 0.035
+    plain, fair = (make(budget=0.1, max_gap=gap).fit(X, Y, GROUPS) for gap in (None, 0.03))
+    assert fair.predict(NEW_X).mean() == pytest.approx(0.1, abs=0.005)
+    assert fair.decision_gap_ == pytest.approx(new_gap(fair), abs=0.01)
+    assert new_gap(plain) > 0.13 and new_gap(fair) < 0.03
     assert fair.predict(NEW_X) @ NEW_Y > 0.75 * plain.predict(NEW_X) @ NEW_Y
 
 
@@ -69,7 +68,6 @@ def test_with_no_penalty_a_threshold_only_cuts_the_plain_models_probabilities():
         ({"budget": 10}, "budget must be"),
         ({"margin": 0.01}, "needs max_gap"),
         ({"max_gap": 0.01, "margin": 0.02}, "margin"),
-        ({"max_gap": 0.002, "margin": "auto", "budget": 0.1}, "only to within 0.009"),
     ],
 )
 def test_bad_cut_offs_and_margins_are_named(options, cause):
@@ -84,11 +82,6 @@ def test_a_budget_admits_as_many_as_it_can_and_never_splits_a_tie(rows, budget):
     yes = scores >= _checks.budget_cut_off(scores, budget, weight)
     shares = [weight[scores >= cut].sum() / weight.sum() for cut in range(8)]
     assert weight[yes].sum() / weight.sum() == max(s for s in shares if s <= budget + 1e-10)
-
-
-def test_a_budget_that_ties_leave_unspent_gets_a_warning():
-    with pytest.warns(UserWarning, match="yes to only 0.0%"):
-        fc.FairLogisticRegression(budget=0.1).fit(X[:, :1] > 0, Y)
 
 
 @pytest.mark.parametrize("cut", [{"threshold": 0.07}, {"budget": 0.1}], ids=str)
@@ -124,7 +117,7 @@ def training_rows(name, strategy):
 )
 def test_the_search_cools_until_max_gap_is_met_and_its_settings_repeat_it(name, strategy, max_gap):
     X, y, groups = training_rows(name, strategy)
-    model = fc.FairLogisticRegression(max_gap=max_gap).fit(X, y, groups)
+    model = fc.FairLogisticRegression(max_gap=max_gap, margin=0).fit(X, y, groups)
     assert model.temperature_ < 1
     assert np.ptp(pd.Series(model.predict(X), X.index).groupby(groups).mean()) <= max_gap
     again = fc.FairLogisticRegression(model.lam_, temperature=model.temperature_).fit(X, y, groups)

@@ -175,15 +175,22 @@ def test_our_class_weight_is_lightgbms_and_leaves_the_gap_the_real_one():
     assert abs(by_hand.gap(p, GROUPS == "a")) < 0.005
 
 
-def test_a_rare_outcome_in_few_rounds_warns_and_the_recipe_mends_it():
+@pytest.mark.parametrize("more", [{}, {"learning_rate": 0.01}, {"lambda_l2": 10}], ids=str)
+@pytest.mark.parametrize("rounds", [1, 15, 40, 60])
+def test_a_rare_outcome_gets_its_base_rate_in_any_number_of_rounds(rounds, more):
     y = Y * (ROWS.index % 25 == 0)
     settings = SETTINGS | {"objective": LightGBMObjective(y, sensitive_features=GROUPS, lam=1)}
-    with pytest.warns(UserWarning, match="15 rounds will not reach the base rate.*init_model"):
-        lightgbm.train(settings, lightgbm.Dataset(X, y), 15)
-    start = lightgbm.train(SETTINGS | {"objective": "binary"}, lightgbm.Dataset(X, y), 1)
-    for rounds, init_model in (15, start), (60, None):
-        model = lightgbm.train(settings, lightgbm.Dataset(X, y), rounds, init_model=init_model)
-        assert expit(model.predict(X)).mean() == pytest.approx(y.mean(), rel=0.1)
+    model = lightgbm.train(settings | more, lightgbm.Dataset(X, y), rounds)
+    assert expit(model.predict(X)).mean() == pytest.approx(y.mean(), rel=0.1)
+
+
+def test_the_jump_to_the_base_rate_is_lightgbms_own_start():
+    y = Y * (ROWS.index % 5 == 0)
+    ours, theirs = (
+        lightgbm.train(SETTINGS | {"objective": objective}, lightgbm.Dataset(X, y), 5)
+        for objective in (LightGBMObjective(y, sensitive_features=GROUPS, lam=0), "binary")
+    )
+    assert_allclose(ours.predict(X), theirs.predict(X, raw_score=True), atol=1e-3)
 
 
 @pytest.mark.parametrize("start", [None, ROWS["x0"]], ids=["from zero", "from scores"])
@@ -227,7 +234,7 @@ def test_log_odds_are_never_averaged_or_recalibrated_as_probabilities(wrap):
 def test_raw_scores_of_an_unknown_kind_get_the_way_out():
     booster = lightgbm.train(SETTINGS | {"objective": fair(1)}, lightgbm.Dataset(WITH_GROUP, Y), 5)
     for model in booster, lightgbm.Booster(model_str=booster.model_to_string()):
-        with pytest.warns(UserWarning, match="raw scores and not probabilities.*expit"):
+        with pytest.raises(ValueError, match=r"raw scores and not probabilities.*expit"):
             fc.DiscriminationMitigator(WITH_GROUP, model, CONFIG)
     other = lightgbm.LGBMClassifier(objective=lambda y, z: (z - y, z * 0 + 1), **SETTINGS)
     with pytest.raises(ValueError, match=r"raw scores and not probabilities.*expit"):

@@ -125,7 +125,9 @@ def test_equal_opportunity_follows_pos_label_when_it_sorts_first():
 @pytest.mark.parametrize("max_gap", [0.15, 0.05])
 def test_max_gap_finds_the_least_penalty(max_gap, temperature):
     def fit(**options):
-        return FairLogisticRegression(temperature=temperature, **options).fit(X, Y, GROUPS)
+        return FairLogisticRegression(temperature=temperature, margin=0, **options).fit(
+            X, Y, GROUPS
+        )
 
     model = fit(max_gap=max_gap)
     assert model.decision_gap_ == pytest.approx(decision_gap(model))
@@ -138,7 +140,7 @@ def test_max_gap_finds_the_least_penalty(max_gap, temperature):
 @criteria
 def test_max_gap_holds_between_every_two_groups(criterion):
     features, y, groups = made_up.training_set(3000, groups="abc")
-    model = FairLogisticRegression(max_gap=0.08, criterion=criterion, temperature=0.25)
+    model = FairLogisticRegression(max_gap=0.08, margin=0, criterion=criterion, temperature=0.25)
     decisions = pd.Series(model.fit(features, y, groups).predict(features))
     subsets = dict(zip(by_hand.CRITERIA, [[y >= 0], [y == 1], [y == 1, y == 0]], strict=True))
     widest = max(np.ptp(decisions[rows].groupby(groups).mean()) for rows in subsets[criterion])
@@ -152,7 +154,7 @@ def test_max_gap_that_is_already_met_costs_nothing():
 
 
 def test_max_gap_warns_when_out_of_reach():
-    with pytest.warns(UserWarning, match="Could not reach max_gap=0: the smallest"):
+    with pytest.warns(UserWarning, match="Could not reach max_gap=0. On new rows"):
         model = FairLogisticRegression(max_gap=0).fit(X, Y, GROUPS)
     assert model.decision_gap_ == pytest.approx(decision_gap(model))
     assert 0 < model.decision_gap_ < 0.02
@@ -164,7 +166,7 @@ def test_max_gap_warns_when_everyone_gets_the_same_decision(common, max_gap):
     in_b = (GROUPS == "b").to_frame()  # the only feature is the group itself
     y = np.random.default_rng(0).random(len(X)) < np.where(GROUPS == "b", 0.6, 0.1)
     with pytest.warns(UserWarning, match="giving everyone the same decision"):
-        model = FairLogisticRegression(max_gap=max_gap).fit(in_b, y != common, GROUPS)
+        model = FairLogisticRegression(max_gap=max_gap, margin=0).fit(in_b, y != common, GROUPS)
     assert set(model.predict(in_b)) == {common}
 
 
