@@ -65,8 +65,8 @@ class Folds:
         A model of a fixed size has more room for each row when it has fewer rows. The bracket then
         measures that, and says little about new rows. ``p`` holds layers of the chance of ``y``.
         """
-        if not self.training:
-            return
+        if not self.training or len(np.unique(p[0].round(12))) < len(y) / 10:
+            return  # with so many ties, only the bracket can say where a block of them falls
         errors = weight * self._trained.any(axis=0) * self.tested * (p - y) ** 2
         seen, unseen = np.sum(errors * self._trained), np.sum(errors * self._held)
         left_out = 1 - np.mean([len(rows) for rows in self.training]) / len(y)

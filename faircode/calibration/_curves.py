@@ -52,7 +52,7 @@ class Curve:
         self.model = CalibratedClassifierCV(Given(), method="sigmoid", cv=every_row)
         with config_context(enable_metadata_routing=False):
             self.model.fit(self._tamed(z), y, sample_weight=weight)
-        below, above = probability(self.model, np.array([[-1.0], [1.0]]))
+        below, above = probability(self.model, self._tamed(np.array(self.fences)))
         if above < below:
             self.level = float(np.average(probability(self.model, self._tamed(z)), weights=weight))
 
@@ -64,7 +64,7 @@ class Curve:
 
     def __call__(self, z: np.ndarray) -> np.ndarray:
         if self.level is not None:  # with a slope too slight to matter, which keeps the order
-            return expit(logit(self.level) + 1e-6 * self._tamed(z)[:, 0])
+            return expit(logit(self.level) + 1e-6 * np.arcsinh(self._tamed(z)[:, 0]))
         return probability(self.model, self._tamed(z))
 
 

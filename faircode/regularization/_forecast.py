@@ -27,6 +27,7 @@ class Forecast(NamedTuple):
     penalty: GapPenalty
     max_gap: float | None
     margin: float | Literal["auto"]
+    tries: int = 1  # how many separate chances a search has to find a gap that is small by luck
 
     def of(self, z: np.ndarray) -> Outlook:
         rule = self.penalty.rule
@@ -38,7 +39,7 @@ class Forecast(NamedTuple):
     def of_decisions(self, decisions: np.ndarray) -> Outlook:
         penalty, max_gap = self.penalty, self.max_gap
         rates, share = penalty.means(decisions), float(penalty.weight @ decisions)
-        gap, high = widest(rates.clip(0, 1)), upper_limit(penalty, decisions, rates)
+        gap, high = widest(rates.clip(0, 1)), upper_limit(penalty, decisions, rates, self.tries)
         margin = excess = 0.0
         if max_gap is not None:
             margin = min(high - gap, max_gap / 2) if self.margin == "auto" else float(self.margin)
@@ -59,10 +60,10 @@ class Forecast(NamedTuple):
         return min(share, 1 - share) <= few
 
 
-def upper_limit(penalty: GapPenalty, decisions: np.ndarray, rates: np.ndarray) -> float:
+def upper_limit(penalty: GapPenalty, decisions: np.ndarray, rates: np.ndarray, tries: int) -> float:
     """The top of Newcombe's interval for the widest gap, at 95% for all the gaps together."""
     n_rates, n_groups = rates.shape
-    confidence = 1 - 0.05 / (n_rates * n_groups * (n_groups - 1) / 2)
+    confidence = 1 - 0.05 / (tries * n_rates * n_groups * (n_groups - 1) / 2)
     # Uneven weights, and copies of a model that disagree, both count as having fewer rows.
     kish = penalty.kish_sizes
     variance = penalty.means(penalty.share * (decisions - rates.ravel()[penalty.cell]) ** 2)

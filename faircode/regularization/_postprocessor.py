@@ -98,7 +98,9 @@ class FairPostProcessor(MetaEstimatorMixin, Shifted):
     >>> model = model.fit(X[fit], y[fit], sensitive_features=group[fit])
     >>> model.price_of_fairness(X[held], y[held], group[held])[["gap", "accuracy"]].round(2)
                   gap  accuracy
-    X
+    unpenalised  0.38      0.79
+    this model   0.05      0.76
+    change      -0.33     -0.04
     """
 
     lam, temperature = 0.0, 1.0  # the search chooses both
@@ -224,6 +226,9 @@ class FairPostProcessor(MetaEstimatorMixin, Shifted):
         folds.check_memory(expit(z), rows.second == self._yes, rows.weight)
         forecast = self._forecast(rows, folds)
         assert forecast is not None
+        if self.criterion != "demographic_parity":
+            # Error rates depend on the luck of the outcomes, and the search tries every window.
+            forecast = forecast._replace(tries=_thresholds.TRIES)
         penalty = forecast.penalty
         usual = self._rule.cut_off(expit(z), folds.credit * penalty.weight)
         self._cut_off = self._plain_cut_off = float(np.clip(usual, 1e-9, 1 - 1e-9))

@@ -12,6 +12,7 @@ from scipy.special import expit, logit
 
 from faircode.regularization._forecast import Forecast
 
+TRIES = 4  # in simulations, trying every window was about as lucky as four separate tries
 _CUTS = 2_000  # thresholds to choose from
 _WINDOWS = 90_000  # for equalized odds, 300 places for each of the two rates
 

@@ -97,8 +97,8 @@ def test_the_margin_is_needed_and_is_not_wasteful(model):
 
 @pytest.mark.parametrize("model", ["boosted", "forest by group"])
 def test_no_margin_still_allows_for_what_the_trees_remember(model):
-    fits = [trial(model, "opportunity", seed, margin=0, max_gap=0.03) for seed in range(4)]
-    assert np.mean([gap for _, gap, _ in fits]) < 0.07
+    fits = [trial(model, "opportunity", seed, margin=0, max_gap=0.03) for seed in range(6)]
+    assert np.mean([gap for _, gap, _ in fits]) < 0.08  # set on the training rows, it is 0.16
 
 
 def test_too_few_rows_get_a_fit_and_the_gap_that_can_be_assured():

@@ -1,12 +1,10 @@
 """Made-up lenders, each with a population so large that its rates are all but exact."""
 
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
-
-AMONG = {"demographic_parity": [None], "equal_opportunity": [1], "equalized_odds": [1, 0]}
 
 
 class World(NamedTuple):
@@ -25,11 +23,11 @@ class World(NamedTuple):
         if self.coarse:
             X = X[:, :3].round().clip(-2, 2)
         chance = expit(self.base + X[:, 0] + 0.5 * X[:, 2] + 0.3 * X[:, -1])
-        return X, (rng.random(n) < chance).astype(int), group
+        return X, (rng.random(n) < chance).astype(int), group, chance
 
     def sample(self, n, seed):
         """X, y, the groups, and the weights or None."""
-        X, y, group = self._people(4 * n if self.sampled else n, seed + 1)
+        X, y, group, _ = self._people(4 * n if self.sampled else n, seed + 1)
         rows, weight = np.arange(n), None
         if self.sampled:
             weight = np.where(X[:, 0] > 0, 1.0, 3.0)
@@ -38,14 +36,23 @@ class World(NamedTuple):
             rows = rows[np.argsort(X[rows, 0])]
         return X[rows], y[rows], group[rows], None if weight is None else weight[rows]
 
-    @cache  # noqa: B019
     def population(self, n=60_000):
-        return self._people(n, 0)
+        """X, y and the groups."""
+        return _population(self, n)[:3]
 
     def true_gap(self, decisions, criterion):
-        _, y, group = self.population(len(decisions))
-        subsets = [y >= 0 if outcome is None else y == outcome for outcome in AMONG[criterion]]
+        """Each person counts as a positive by their true chance, which leaves less noise than y."""
+        _, _, group, chance = _population(self, len(decisions))
+        weights = {
+            "demographic_parity": [np.ones(len(chance))],
+            "equal_opportunity": [chance],
+            "equalized_odds": [chance, 1 - chance],
+        }[criterion]
         return max(
-            np.ptp(np.bincount(group[rows], decisions[rows]) / np.bincount(group[rows]))
-            for rows in subsets
+            np.ptp(np.bincount(group, w * decisions) / np.bincount(group, w)) for w in weights
         )
+
+
+@lru_cache(4)
+def _population(world, n):
+    return world._people(n, 0)

@@ -43,7 +43,7 @@ def test_the_curves_are_fitted_to_out_of_fold_scores():
     noise = np.random.default_rng(1).integers(2, size=len(X))
     model = GroupCalibrator(KNeighborsClassifier(1)).fit(X, noise, GROUPS)
     assert model.estimator_.score(X, noise) == 1
-    assert_allclose(model.predict_proba(X, GROUPS), 0.5, atol=0.15)
+    assert_allclose(model.predict_proba(X, GROUPS), 0.5, atol=0.1)
 
 
 def test_scores_may_be_of_the_label_that_sorts_first():

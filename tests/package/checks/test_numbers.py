@@ -45,7 +45,7 @@ def measuring(function, *columns):
 USES = {
     "logistic": predicting(fc.FairLogisticRegression(3)),
     "boosted": predicting(fc.FairBoostingClassifier(3, n_estimators=5)),
-    "post-processor": predicting(fc.FairPostProcessor(LogisticRegression(), max_gap=0.2)),
+    "post-processor": predicting(fc.FairPostProcessor(LogisticRegression(), max_gap=0.1, margin=0)),
     "mean_gaps": measuring(fc.mean_gaps, "x0"),
     "calibration": measuring(fc.calibration_table, "y", "p"),
     "support": lambda rows: fc.counterfactual_support(rows[["x0", "group"]], ["group"]),
