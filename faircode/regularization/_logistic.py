@@ -12,6 +12,7 @@ from faircode._base.folds import Folds, shuffled
 from faircode._checks.estimators import features
 from faircode._checks.types import Criterion, Features, GroupColumns, Label, Labels, Weights
 from faircode.regularization import _search, _solver
+from faircode.regularization._forecast import Forecast
 from faircode.regularization._penalised import Penalised, Rows
 
 
@@ -115,10 +116,11 @@ class FairLogisticRegression(Penalised):
         rows = self._rows(X, y, sensitive_features, sample_weight)
         X = features(self, X, reset=True, numeric=True)
         with _checks.progress("Fitting"), _checks.one_thread_if_small(X.size):
-            folds = Folds(len(X))
-            if (rows.groups or self.budget) and self._can_overfit(X, rows):
+            path, folds = self._path(X, rows), Folds(len(X))
+            forecast = self._forecast(rows, folds)
+            if (forecast or self.budget) and _can_overfit(X, rows, forecast):
                 folds = shuffled(rows.strata, rows.weight)
-            path = self._path(X, rows)
+                forecast = self._forecast(rows, folds)
             copies = [self._path(X[fold], rows.take(fold)) for fold in folds.training]
 
             def layers(fit: _solver.Solution) -> np.ndarray:
@@ -128,7 +130,6 @@ class FairLogisticRegression(Penalised):
                     lines.append(copy.problem.unscaled(theta))
                 return np.stack([X @ coef + intercept for coef, intercept in lines])
 
-            forecast = self._forecast(rows, folds)
             solution = self._solve(path, layers, forecast)
             coef, intercept = path.problem.unscaled(solution.theta)
             sign = 1 if self._yes else -1
@@ -138,13 +139,6 @@ class FairLogisticRegression(Penalised):
             self._set_cut_offs(plain, z, rows, folds)
             self._report(plain, z, rows, forecast)
         return self
-
-    def _can_overfit(self, X: np.ndarray, rows: Rows) -> bool:
-        """Overfitting hides a part of the gap that goes as p / n, and its noise goes as 1 / √n."""
-        p, penalty = X.shape[1] + 1, self._penalty_on(rows)
-        fewest = penalty.kish_sizes.min() if penalty else np.count_nonzero(rows.weight)
-        rarer = np.bincount(rows.second, rows.weight > 0).min()
-        return bool(fewest < 2 * p**2 or rarer < 20 * p)
 
     def _path(self, X: np.ndarray, rows: Rows) -> _search.Path:
         if self.max_gap is not None:  # the search fits many times, so merging equal rows pays
@@ -167,3 +161,11 @@ class FairLogisticRegression(Penalised):
         check_is_fitted(self, "coef_")
         X = features(self, X, reset=False, numeric=True)
         return X @ self.coef_[0] + self.intercept_[0]
+
+
+def _can_overfit(X: np.ndarray, rows: Rows, forecast: Forecast | None) -> bool:
+    """Overfitting hides a part of the gap that goes as p / n, and its noise goes as 1 / √n."""
+    p = X.shape[1] + 1
+    fewest = forecast.penalty.kish_sizes.min() if forecast else np.count_nonzero(rows.weight)
+    rarer = np.bincount(rows.second, rows.weight > 0).min()
+    return bool(fewest < 2 * p**2 or rarer < 20 * p)

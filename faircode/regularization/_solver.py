@@ -34,7 +34,11 @@ def _without_tails(X: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.nd
     Scaled by one huge value, a column's other rows would all look alike, and their slope would
     fall under any tolerance. The fit itself uses the values as they are.
     """
-    lowest, highest = X.min(axis=0), X.max(axis=0)
+    # NumPy is slow down a narrow table, so compare whole blocks of rows first.
+    whole = len(X) - len(X) % 64
+    blocks = X[:whole].reshape(whole // 64, 64, X.shape[1]) if whole else X[None]
+    lowest = np.vstack([blocks.min(axis=0), X[whole:]]).min(axis=0)
+    highest = np.vstack([blocks.max(axis=0), X[whole:]]).max(axis=0)
     if (largest := np.abs([lowest, highest]).max(initial=0)) > _LARGEST:
         raise ValueError(f"X holds {largest:g}; the limit is {_LARGEST:g}. Is it a missing value?")
     rows = np.flatnonzero(weight)
@@ -178,7 +182,14 @@ class Problem:
             size[self.heavy] = np.maximum(terms, 1)
         return bool((np.abs(gradient) <= tol * size).all())
 
-    def newton(self, theta: np.ndarray, lam: float, temperature: float, tol: float = 0) -> Solution:
+    def newton(
+        self,
+        theta: np.ndarray,
+        lam: float,
+        temperature: float,
+        tol: float = 0,
+        first_hessian: Callable[[], np.ndarray] | None = None,
+    ) -> Solution:
         z = self.log_odds(theta)
         at = Solution(theta, z, lam, self.objective(z, lam, temperature), 0, False, temperature)
         for steps_left in range(self.max_iter, -1, -1):
@@ -186,17 +197,19 @@ class Problem:
             converged = self.is_level(at.z, gradient, max(tol, self.tol))
             if converged or not steps_left:
                 break
-            at = self.step(at, gradient, hessian(), temperature)
+            at = self.step(at, gradient, (first_hessian or hessian)(), temperature)
+            first_hessian = None
         return at._replace(converged=converged)
 
     def solve(self, lam: float, temperature: float, tol: float = 0) -> Solution:
         stages, n_iter = cooling(lam, temperature), 0
-        theta = np.zeros(self.X.shape[1])
-        if self.sample:
-            theta = self.sample.newton(theta, lam, stages[0], 1e-4).theta
+        theta, hessian = np.zeros(self.X.shape[1]), None
+        if self.sample:  # start from its fit, and take the first step by its curvature
+            rough = self.sample.newton(theta, lam, stages[0], 1e-4)
+            theta, hessian = rough.theta, self.sample.derivatives(rough.z, lam, stages[0])[1]
         for stage in stages:
-            at = self.newton(theta, lam, stage, tol)
-            theta, n_iter = at.theta, n_iter + at.n_iter
+            at = self.newton(theta, lam, stage, tol, hessian)
+            theta, hessian, n_iter = at.theta, None, n_iter + at.n_iter
         return at._replace(n_iter=n_iter)
 
     @cached_property
@@ -204,7 +217,7 @@ class Problem:
         """A twentieth of a long table. Its fit is a cheap start that saves most of the steps."""
         if len(self.y) < _LONG or len(self.y) < 2_000 * self.X.shape[1]:
             return None
-        rows = np.flatnonzero(np.random.default_rng(0).random(len(self.y)) < 0.05)
+        rows = np.sort(np.random.default_rng(0).choice(len(self.y), len(self.y) // 20, False))
         if (penalty := self.penalty) is not None:
             cells = np.bincount(penalty.cell[rows], penalty.share[rows] > 0, penalty.totals.size)
             if not cells.all():

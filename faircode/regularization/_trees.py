@@ -79,7 +79,7 @@ def settings(ours: dict[str, Any], others: Mapping[str, object], shifted: bool) 
     given = {main_name[name]: value for name, value in others.items()}
     if len(given) < len(others):  # LightGBM would choose between the two in silence
         raise ValueError(f"lightgbm_params gives one setting two names: {_checks.listed(others)}.")
-    return _DEFAULTS | {"force_col_wise": not given.get("force_row_wise")} | given | ours
+    return _DEFAULTS | {"force_row_wise": not given.get("force_col_wise")} | given | ours
 
 
 class Encoding:
@@ -137,22 +137,24 @@ class Target(NamedTuple):
     held_out: np.ndarray  # for early stopping
 
 
-class Grower(NamedTuple):
-    cells: np.ndarray
-    unordered: list[int]
-    settings: dict[str, Any]
+class Grower:
+    def __init__(self, cells: np.ndarray, unordered: list[int], settings: dict[str, Any]) -> None:
+        import lightgbm
+
+        self.cells, self.settings = cells, settings
+        # Sorting the values into bins is slow, so it is done once for all the trees.
+        self.binned = lightgbm.Dataset(cells, categorical_feature=unordered, params=settings)
 
     def grow(self, target: Target, keep_scores: bool = False) -> Any:
         import lightgbm
 
         def dataset(rows: np.ndarray) -> Any:
-            rows = rows & (target.weight > 0)
-            if not rows.any():
+            rows = np.flatnonzero(rows & (target.weight > 0))
+            if not len(rows):
                 raise ValueError("There are too few rows to grow trees and to check them.")
             weight = target.weight[rows] / target.weight[rows].mean()
-            return lightgbm.Dataset(
-                self.cells[rows], target.y[rows], weight=weight, categorical_feature=self.unordered
-            )
+            part = self.binned.subset(rows).construct()
+            return part.set_label(target.y[rows]).set_weight(weight)
 
         checks = [dataset(target.held_out)] if target.held_out.any() else None
         params, rows = self.settings | target.settings, dataset(~target.held_out)
