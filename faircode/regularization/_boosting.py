@@ -30,10 +30,11 @@ class FairBoostingClassifier(Shifted):
     is a use of proxies, so ask whether your setting allows it.
 
     Trees remember their training rows. The shift, a budget's cut-off and the reported gap
-    therefore come from out-of-fold scores, in four folds, or up to 16 for a small budget.
+    therefore come from out-of-fold scores, in four folds, or up to 20 with a budget.
 
     Features may be numbers, text or categories, with missing values. Numbers that are written as
-    text are numbers, unless the column's dtype is category. There can be 50 groups.
+    text are numbers, unless the column's dtype is category. There can be 50 groups. It has
+    :meth:`~FairLogisticRegression.price_of_fairness` too.
 
     Parameters
     ----------
@@ -120,7 +121,8 @@ class FairBoostingClassifier(Shifted):
         cells = self._encoding(frame)
         folds = Folds(len(cells))
         if rows.groups or self.budget:
-            folds = shuffled(rows.strata, rows.weight, 4, self.random_state, self.budget)
+            n_folds = 5 if self.budget else 4  # the tail that a budget cuts needs the closer copies
+            folds = shuffled(rows.strata, rows.weight, n_folds, self.random_state, self.budget)
         with _checks.progress("Fitting"), _checks.one_thread_if_small(cells.size, trees_too=True):
             grower = _trees.Grower(cells, self._encoding.unordered, settings)
             self._trees = [grower.grow(target) for target in targets]

@@ -61,9 +61,13 @@ class Forecast(NamedTuple):
 
 
 def upper_limit(penalty: GapPenalty, decisions: np.ndarray, rates: np.ndarray, tries: int) -> float:
-    """The top of Newcombe's interval for the widest gap, at 95% for all the gaps together."""
+    """The top of Newcombe's 95% interval for the widest gap.
+
+    With several gaps it is widened, so that all of them are within it nine times in ten.
+    """
     n_rates, n_groups = rates.shape
-    confidence = 1 - 0.05 / (tries * n_rates * n_groups * (n_groups - 1) / 2)
+    n_gaps = n_rates * n_groups * (n_groups - 1) / 2
+    confidence = 1 - min(0.05, 0.1 / n_gaps) / tries  # Bonferroni's correction
     # Uneven weights, and copies of a model that disagree, both count as having fewer rows.
     kish = penalty.kish_sizes
     variance = penalty.means(penalty.share * (decisions - rates.ravel()[penalty.cell]) ** 2)

@@ -63,7 +63,8 @@ class FairPostProcessor(MetaEstimatorMixin, Shifted):
         scikit-learn's ``FrozenEstimator``, and fit on rows that it has not seen.
     max_gap, criterion, margin, pos_label
         As in :class:`FairLogisticRegression`. One threshold for each group can seldom match two
-        rates at once, so equalized odds can be costly. Look at :meth:`price_of_fairness`.
+        rates at once, so equalized odds can be costly. Look at
+        :meth:`~FairLogisticRegression.price_of_fairness`, which this class has too.
     use_groups
         Whether to use each person's group at decision time.
     threshold, budget
