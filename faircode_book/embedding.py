@@ -43,8 +43,8 @@ def _embed(text: str) -> np.ndarray:
         # All unknown pieces look alike to the model, so two such names would show "no gap".
         raise ValueError(
             f"The model cannot read {', '.join(map(repr, dict.fromkeys(unread)))}, in the text "
-            f"that starts {text[:40]!r}. It would give all such words the same score. Write the name "
-            "in Latin letters or remove the symbol, or use a model that knows this script."
+            f"that starts {text[:40]!r}. It would give all such words the same score. Write the "
+            "name in Latin letters or remove the symbol, or use a model that knows this script."
         )
     if tokens.size > MAX_TOKENS:
         # Cutting it short could drop the very name under test, and show a false "no gap".

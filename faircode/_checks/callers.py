@@ -5,7 +5,7 @@ from typing import Any
 
 
 def arguments_of(library: str, *functions: str) -> dict[str, Any]:
-    """The arguments of the library's function that we were called from, or {} if there is none.
+    """The arguments and variables of the library's function that called us, or {} if none did.
 
     LightGBM and Keras tell an objective or a loss nothing of the settings that would silently
     spoil it. This serves to refuse those, to see whether boosting will reach the base rate, and
@@ -15,5 +15,5 @@ def arguments_of(library: str, *functions: str) -> dict[str, Any]:
     while frame := frame.f_back:
         code, module = frame.f_code, frame.f_globals.get("__name__") or ""
         if code.co_name in functions and module.split(".")[0] == library:
-            return {name: frame.f_locals.get(name) for name in code.co_varnames[: code.co_argcount]}
+            return dict(frame.f_locals)
     return {}

@@ -103,7 +103,7 @@ def _thresholds(train: Rows, test: Rows, terms: Terms, seed: int) -> Answers:
     model = FairPostProcessor(
         terms.learner(), use_groups=True, random_state=seed, **terms.target, **terms.rule._asdict()
     )
-    if terms.rule.budget is None or _keeps_its_terms(model, train):
+    if terms.rule.budget is None or not _is_stopped_by_ties(model, train, terms.max_gap):
         return Answers(model.fit(*train).predict(test.X, test.group))
     # Whole blocks of rows tie at the cut-off. A column of noise orders each block at random.
     lots = np.random.default_rng(seed).random
@@ -112,14 +112,15 @@ def _thresholds(train: Rows, test: Rows, terms: Terms, seed: int) -> Answers:
     return Answers(decisions, broke_ties_at_random=True)
 
 
-def _keeps_its_terms(model: FairPostProcessor, train: Rows) -> bool:
-    if len(np.unique(train.X, axis=0)) > 0.9 * len(train.X):  # ties are not what stops it
-        return True
+def _is_stopped_by_ties(model: FairPostProcessor, train: Rows, max_gap: float) -> bool:
+    """Whether equal rows keep the thresholds from meeting both the budget and the gap."""
+    if len(np.unique(train.X, axis=0)) > 0.9 * len(train.X):
+        return False
     with warnings.catch_warnings(action="ignore"):
         try:
-            return model.fit(*train).decision_gap_ <= model.max_gap
+            return model.fit(*train).decision_gap_ > max_gap
         except ValueError:
-            return False
+            return True
 
 
 def threshold_optimizer(train: Rows, test: Rows, terms: Terms, seed: int) -> Answers:

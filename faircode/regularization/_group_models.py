@@ -48,7 +48,7 @@ class GroupModels:
         def fit_on(rows: np.ndarray) -> list[Any]:
             return [self._fit_one(X, member, rows[among[rows]]) for member, among in memberships]
 
-        self.models = fit_on(np.arange(len(folds.tested)))
+        self.models = fit_on(np.arange(folds.tested.size))
         return folds.layers(_chances(self.models, X), lambda rows: _chances(fit_on(rows), X))
 
     def _fit_one(self, X: Any, member: np.ndarray, rows: np.ndarray) -> Any:

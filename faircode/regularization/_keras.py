@@ -186,11 +186,19 @@ def _refuse_what_misreads_the_targets(loss: FairLoss) -> None:
         )
     else:
         return
-    if keras.backend.backend() == "jax" and not _checks.arguments_of("keras", "_symbolic_build"):
-        # Past its dry run JAX has taken the model's weights out, and an error would lose them.
-        _checks.warn(problem)
-    else:
-        raise ValueError(problem)
+    if keras.backend.backend() == "jax" and "state" in call:
+        _put_back(call["state"], model)
+    raise ValueError(problem)
+
+
+def _put_back(state: tuple[list[Array], ...], model: Any) -> None:
+    """On JAX, Keras empties a model's variables while it works, so an error would lose them."""
+    kinds = [model.trainable_variables, model.non_trainable_variables, model.metrics_variables]
+    if len(state) > len(kinds):  # in training
+        kinds.insert(2, model.optimizer.variables)
+    for variables, values in zip(kinds, state, strict=True):
+        for variable, value in zip(variables, values, strict=True):
+            variable._value = value  # assign() would last only as long as the traced step
 
 
 def _is_built_in(metric: Any) -> bool:

@@ -16,7 +16,15 @@ from sklearn.utils.validation import check_is_fitted
 from faircode import _checks
 from faircode._base.folds import Folds
 from faircode._checks.estimators import check_scoring, fitting_groups, two_classes
-from faircode._checks.types import Criterion, Features, GroupColumns, Label, Labels, Weights
+from faircode._checks.types import (
+    Criterion,
+    Documents,
+    Features,
+    GroupColumns,
+    Label,
+    Labels,
+    Weights,
+)
 from faircode.regularization import _penalty, _price
 from faircode.regularization._forecast import Forecast, Outlook
 from faircode.regularization._search import Path, Search
@@ -56,7 +64,7 @@ class Penalised(ClassifierMixin, _checks.Decides):
 
     def _rows(
         self,
-        X: Features,
+        X: Features | Documents,
         y: Labels,
         sensitive_features: GroupColumns | None,
         sample_weight: Weights | None,
@@ -97,7 +105,7 @@ class Penalised(ClassifierMixin, _checks.Decides):
         if rows.groups:
             folds.require_every(rows.groups, rows.weight)
         penalty = self._penalty_on(rows._replace(weight=rows.weight * folds.tested))
-        return penalty and Forecast(folds, penalty, self.max_gap, self.margin)
+        return Forecast(folds, penalty, self.max_gap, self.margin) if penalty else None
 
     def _solve(
         self, path: Path, layers: Callable[[Solution], np.ndarray], forecast: Forecast | None

@@ -35,7 +35,7 @@ from faircode._checks.types import (
 from faircode.regularization import _thresholds
 from faircode.regularization._group_models import GroupModels
 from faircode.regularization._penalised import Rows
-from faircode.regularization._shift import MAX_GROUPS, Shifted
+from faircode.regularization._shift import Shifted, check_group_count
 
 _CERTAIN = 700.0  # log-odds that stand in for a probability of exactly 0 or 1
 
@@ -162,8 +162,7 @@ class FairPostProcessor(MetaEstimatorMixin, Shifted):
         """
         self._check_estimator()
         rows = self._rows(X, y, sensitive_features, sample_weight)
-        if (n_groups := len(rows.groups.labels if rows.groups else [])) > MAX_GROUPS:
-            raise ValueError(f"There are {n_groups:,} groups; the limit is {MAX_GROUPS}.")
+        check_group_count(len(rows.groups.labels) if rows.groups else 0)
         _checks.aligned(X=X, groups=groups)
         X = features(self, X, reset=True, sparse=True)
         trainer = inner.trainer(self, X, rows.second, rows.groups, sample_weight, params)
@@ -249,16 +248,16 @@ class FairPostProcessor(MetaEstimatorMixin, Shifted):
         shown = expit(cuts) if hasattr(self.estimator_, "predict_proba") else cuts
         self.group_thresholds_ = pd.Series(shown, penalty.labels, name="threshold")
 
-    def _scores(self, X: Features) -> np.ndarray:
+    def _scores(self, X: Features | Documents) -> np.ndarray:
         X = features(self, X, reset=False, sparse=True)
         z = self._log_odds_of_yes(self.estimator_, models.own_copy(X))
         return z[:, None] if self.use_groups else np.column_stack([z, self._group_models(X)])
 
     def _log_odds_before_and_after(
-        self, X: Features, sensitive_features: GroupColumns | None
+        self, X: Features | Documents, sensitive_features: GroupColumns | None
     ) -> tuple[np.ndarray, np.ndarray]:
         if not self.use_groups:
-            return super()._log_odds_before_and_after(X, None)
+            return self._shifted(self._scores(X))
         if sensitive_features is None:
             raise ValueError(
                 "With use_groups=True, sensitive_features is required to predict. In a Pipeline, "

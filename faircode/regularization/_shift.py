@@ -10,7 +10,12 @@ from faircode.regularization._penalised import Penalised, Rows
 from faircode.regularization._search import Path
 from faircode.regularization._solver import Problem, Solution
 
-MAX_GROUPS = 50  # each has a model of its own
+_MAX_GROUPS = 50  # each has a model or a threshold of its own
+
+
+def check_group_count(n_groups: int) -> None:
+    if n_groups > _MAX_GROUPS:
+        raise ValueError(f"There are {n_groups:,} groups; the limit is {_MAX_GROUPS}.")
 
 
 class Shifted(Penalised):
@@ -25,8 +30,7 @@ class Shifted(Penalised):
         if not (self._is_penalised and (penalty := self._penalty_on(rows))):
             return []
         n_rates, n_groups = penalty.shape
-        if n_groups > MAX_GROUPS:
-            raise ValueError(f"There are {n_groups:,} groups; the limit is {MAX_GROUPS}.")
+        check_group_count(n_groups)
         rate, group = np.divmod(penalty.cell, n_groups)
         among = [(rate == i) & (penalty.share > 0) for i in range(n_rates)]
         return [(group == g, own) for own in among for g in range(1, n_groups)]
@@ -58,7 +62,9 @@ class Shifted(Penalised):
     def _log_odds_before_and_after(
         self, X: Features, sensitive_features: GroupColumns | None
     ) -> tuple[np.ndarray, np.ndarray]:
-        scores = self._scores(X)
+        return self._shifted(self._scores(X))
+
+    def _shifted(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return scores[:, 0], scores @ self._coef + self._intercept
 
     def decision_function(self, X: Features) -> np.ndarray:

@@ -78,7 +78,7 @@ class _Table:
         rule, groups = self.penalty.rule, np.arange(self.n_groups)
         if rule.budget is None:
             usual = np.count_nonzero(self.cuts > logit(rule.threshold))
-            chosen = np.clip(usual - 1, first, last)
+            chosen = np.clip(np.full_like(first, usual - 1), first, last)
         else:
             chosen = self._within_budget(first, last, rule.budget)
         fits = (np.ptp(self.rates[:, groups, chosen], axis=2) <= width + 1e-12).all(axis=0)

@@ -153,7 +153,7 @@ class Grower:
             if not len(rows):
                 raise ValueError("There are too few rows to grow trees and to check them.")
             weight = target.weight[rows] / target.weight[rows].mean()
-            part = self.binned.subset(rows).construct()
+            part = self.binned.subset(rows.tolist()).construct()
             return part.set_label(target.y[rows]).set_weight(weight)
 
         checks = [dataset(target.held_out)] if target.held_out.any() else None

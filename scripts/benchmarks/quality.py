@@ -57,23 +57,26 @@ def _learners() -> dict[str, Any]:
 
 
 def _match(
-    ours: Callable[[Rows, int, float], Decide],
+    ours: Callable[[float, Rows, int], Decide],
     theirs: Callable[[Rows, int], Decide],
     n_rows: int | None = None,
 ) -> list[str]:
     X, y, woman = workloads.whole_adult("wide")
     everyone, results = Rows(scale(X), y.to_numpy(int), woman.to_numpy(int)), []
+    contestants: list[Callable[[Rows, int], Decide]]
+    contestants = [theirs, *(partial(ours, target) for target in TARGETS)]
     for seed in range(SPLITS):
         rows = everyone if n_rows is None else everyone.split(n_rows, seed)[1]
         train, test = rows.split(0.2, seed)
         points, seconds = [], []
-        for fit in theirs, *(partial(ours, max_gap=target) for target in TARGETS):  # type: ignore[call-arg]
+        for fit in contestants:
             start = time.perf_counter()
             decide = fit(train, seed)
             seconds.append(time.perf_counter() - start)
             points.append(test.measure(decide(test)))
-        (gap, accuracy), line = points[0], np.polyfit(*np.transpose(points[1:]), 1)
-        results.append([gap, accuracy, np.polyval(line, gap) - accuracy, seconds[2], seconds[0]])
+        (gap, accuracy), (our_gaps, our_accuracies) = points[0], np.transpose(points[1:])
+        ours_at_that_gap = float(np.polyval(np.polyfit(our_gaps, our_accuracies, 1), gap))
+        results.append([gap, accuracy, ours_at_that_gap - accuracy, seconds[2], seconds[0]])
     gap, accuracy, lead, *times = np.mean(results, axis=0)
     margin = t.ppf(0.975, SPLITS - 1) * np.std(results, axis=0, ddof=1)[2] / SPLITS**0.5
     figures = f"{gap:.2f}", f"{accuracy:.2f}", f"{lead:+.2f} ± {margin:.2f}".replace("-", "−")
@@ -81,7 +84,7 @@ def _match(
 
 
 def _post_processor(
-    learner: Any, frozen: bool, use_groups: bool, train: Rows, seed: int, max_gap: float
+    learner: Any, frozen: bool, use_groups: bool, max_gap: float, train: Rows, seed: int
 ) -> Decide:
     if frozen:  # the very model that the peer gets, and the same rows to adjust it on
         fit, train = train.split(0.25, seed)
@@ -125,7 +128,7 @@ def blind() -> Iterator[list[str]]:
 
 
 def boosting() -> Iterator[list[str]]:
-    def ours(train: Rows, seed: int, max_gap: float) -> Decide:
+    def ours(max_gap: float, train: Rows, seed: int) -> Decide:
         model = FairBoostingClassifier(max_gap=max_gap, margin=0).fit(*train)
         return lambda rows: model.predict(rows.X)
 

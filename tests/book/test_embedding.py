@@ -85,3 +85,17 @@ def test_without_the_extra_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     with pytest.raises(ImportError, match=r'needs onnxruntime.*pip install -e "\.\[embed\]"'):
         embedding._model.__wrapped__()
+
+
+@pytest.mark.parametrize("names", [("鑫淼", "婧璇"), ("ሰላም", "ዳዊት"), ("Ann 🙂", "Ann 🎓")])
+def test_names_that_the_model_cannot_read_are_refused_and_not_found_equal(similarity, names):
+    tokenizer, _ = embedding._model()
+    first, second = (tokenizer.encode(name).ids for name in names)
+    assert first == second  # so any gap between them would be exactly zero
+    with pytest.raises(ValueError, match="The model cannot read"):
+        similarity("A post.", [f"{name}, nurse" for name in names])
+
+
+def test_names_in_other_scripts_that_it_can_read_get_scores_of_their_own(similarity):
+    names = ["José", "Nguyễn", "Иван", "Ольга", "Łukasz"]
+    assert len(set(similarity("A post.", [f"{name}, nurse" for name in names]))) == len(names)

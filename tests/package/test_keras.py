@@ -222,12 +222,14 @@ def test_keras_own_class_weight_is_refused_and_ours_works(tmp_path):
 
 def test_a_later_fit_is_checked_too_and_the_model_survives():
     model, data = constant_network(FairLoss(0, from_logits=False))
-    noticed = pytest.warns(UserWarning) if BACKEND == "jax" else pytest.raises(ValueError)
-    with noticed as notice:
-        model.fit(*data, batch_size=120, verbose=0, class_weight={1: 3})
-    assert "class_weight to FairLoss" in str(
-        notice[0].message if BACKEND == "jax" else notice.value
-    )
+    before = model.get_weights()
+    for _ in range(2):  # a refused step must not be kept and reused
+        with pytest.raises(ValueError, match="class_weight to FairLoss"):
+            model.fit(*data, batch_size=120, verbose=0, class_weight={1: 3})
+    with pytest.raises(ValueError, match="class_weight to FairLoss"):
+        model.train_on_batch(*data, class_weight={1: 3})
+    assert all(map(np.array_equal, before, model.get_weights()))
+    model.fit(*data, batch_size=120, verbose=0)
     assert model.predict_on_batch(data[0])[0, 0] == pytest.approx(0.25, abs=0.05)
 
 

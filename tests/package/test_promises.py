@@ -33,12 +33,13 @@ MODELS = {
     "LightGBM by group": after(LIGHTGBM, True),
     "small tree by group": after(SMALL_TREE, True),
 }
+THREE = World((0.5, 0.3, 0.2))
 # A world, how many rows of it, and what is asked for.
 TASKS = {
     "parity": (World(), 3000, {"max_gap": 0.06}),
     "too few rows": (World(), 1000, {"max_gap": 0.03}),
     "opportunity": (World(), 4000, {"max_gap": 0.12, "criterion": "equal_opportunity"}),
-    "odds, three groups": (World((0.5, 0.3, 0.2)), 4000, {"max_gap": 0.15, "criterion": "equalized_odds"}),
+    "odds, three groups": (THREE, 4000, {"max_gap": 0.15, "criterion": "equalized_odds"}),
     "four groups": (World((0.4, 0.3, 0.2, 0.1)), 4000, {"max_gap": 0.1, "threshold": 0.3}),
     "rare outcome": (World(base=-3.5), 5000, {"max_gap": 0.04, "threshold": 0.06}),
     "weighted and sorted": (World(sampled=True, in_order=True), 4000, {"max_gap": 0.06}),
@@ -173,7 +174,7 @@ TIED = {
 def test_a_budget_that_ties_would_spoil_is_refused_and_the_one_advised_is_kept(model):
     X, y, groups, _ = World().sample(3000, 0)
     X = 1.0 * (X[:, :1] > 0)
-    with pytest.raises(ValueError, match="same score.*raise the budget to") as refusal:
+    with pytest.raises(ValueError, match=r"same score.*raise the budget to") as refusal:
         TIED[model](0.05).fit(X, y, groups)
     advised = float(str(refusal.value).split("budget to ")[1].split(",")[0])
     fit = TIED[model](advised).fit(X, y, groups)

@@ -125,7 +125,7 @@ def test_a_few_slips_do_not_hide_a_recoding_and_the_advice_removes_the_groups_ef
     df = staff(2000)[["sex", "hours"]].set_axis([0, 1], axis=1)
     df[2] = (1 - df[0]).mask(df.index < mistyped, df[0])
     y = df[1] + 10 * df[0]
-    with pytest.raises(ValueError, match='2 is a recoding of 0.*combinations="observed"'):
+    with pytest.raises(ValueError, match=r'2 is a recoding of 0.*combinations="observed"'):
         fc.CounterfactualAverager(Ridge(), [0]).fit(form(df), y)
     model = fc.CounterfactualAverager(Ridge(), [0, 2], combinations="observed").fit(form(df), y)
     assert np.allclose(model.predict(form(df)), df[1] + 10 * df[0].mean(), atol=0.01)
