@@ -9,7 +9,7 @@ elsewhere, and a block of tied rows can fall on the other side of a cut-off. So 
 
 If the models learn their rows by heart, the bracket is zero and the out-of-fold decision is left.
 If they remember nothing, the copies cancel out and the final model's decision is left.
-Boosted trees can lie between the two: see ``Folds.check_memory``.
+Boosted trees need more care: see ``Folds.check_memory`` and ``Folds.finer_if_by_heart``.
 """
 
 from __future__ import annotations
@@ -29,6 +29,8 @@ Split = tuple[np.ndarray, np.ndarray]  # the positions to train on, and those he
 # In simulations, boosted trees that made the bracket misleading were above 0.2 on this measure.
 # Forests and single trees, which the bracket helps or leaves alone, were below 0.05.
 _DRIFT = 0.1
+# With a memory above this, four folds left max_gap broken one time in three for a rare outcome.
+_BY_HEART, _MANY_FOLDS = 0.9, 20
 
 
 class Folds:
@@ -43,9 +45,15 @@ class Folds:
     tested
         Whether a row was ever held out. If not, as in the first block of a time series, we
         cannot tell how it would fare, and it should be given no weight.
+    memory
+        The share of a copy's error that vanishes on its own training rows, from 0 to 1. It is
+        set by ``check_memory``.
     """
 
-    def __init__(self, n: int, splits: Sequence[Split] = ()) -> None:
+    def __init__(
+        self, n: int, splits: Sequence[Split] = (), redraw: Callable[[int], Folds] | None = None
+    ) -> None:
+        self._redraw, self.memory = redraw, 0.0
         self.training = [train for train, _ in splits]
         trained, held = np.zeros((2, 1 + len(splits), n), dtype=bool)
         for layer, (train, test) in enumerate(splits, 1):
@@ -65,13 +73,33 @@ class Folds:
         A model of a fixed size has more room for each row when it has fewer rows. The bracket then
         measures that, and says little about new rows. ``p`` holds layers of the chance of ``y``.
         """
+        memory, drift = self._memory_and_drift(p, y, weight)
+        self.memory = max(self.memory, memory)
+        if drift > _DRIFT:
+            self._give_credit(self._held.copy())
+
+    def finer_if_by_heart(self, p: np.ndarray, y: np.ndarray, weight: np.ndarray) -> Folds | None:
+        """More folds, if the copies learn their rows by heart and the folds are ours to choose.
+
+        Such a model is the more overconfident the fewer rows it has, so a copy and the final model
+        put different shares of people over a threshold. Each of many folds leaves out less.
+        """
+        if self._redraw is None or len(self.training) >= _MANY_FOLDS:
+            return None
+        memory, _ = self._memory_and_drift(p, y, weight)
+        return self._redraw(_MANY_FOLDS) if memory > _BY_HEART else None
+
+    def _memory_and_drift(
+        self, p: np.ndarray, y: np.ndarray, weight: np.ndarray
+    ) -> tuple[float, float]:
         if not self.training or len(np.unique(p[0].round(12))) < len(y) / 10:
-            return  # with so many ties, only the bracket can say where a block of them falls
+            return 0, 0  # with so many ties, only the bracket can say where a block of them falls
         errors = weight * self._trained.any(axis=0) * self.tested * (p - y) ** 2
         seen, unseen = np.sum(errors * self._trained), np.sum(errors * self._held)
+        if unseen < 1e-12 * weight.sum():  # the outcome is easy, and nothing had to be remembered
+            return 0, 0
         left_out = 1 - np.mean([len(rows) for rows in self.training]) / len(y)
-        if errors[0].sum() - seen > _DRIFT * left_out * unseen:
-            self._give_credit(self._held.copy())
+        return max(1 - seen / unseen, 0), (errors[0].sum() - seen) / (left_out * unseen)
 
     def require_every(self, groups: _checks.Groups, weight: np.ndarray) -> None:
         if self.tested.all():
@@ -122,7 +150,7 @@ def shuffled(
         (np.sort(rows[(fold != k) | alone]), rows[fold == k])
         for k in range(min(n_folds, len(rows)))
     ]
-    return Folds(len(strata), splits)
+    return Folds(len(strata), splits, lambda more: shuffled(strata, weight, more, seed))
 
 
 def from_cv(

@@ -66,7 +66,8 @@ class GroupCalibrator(ClassifierMixin, _checks.Decides):
         ``"sigmoid"`` fits a line in the log-odds, which suits small groups. ``"isotonic"``
         fits any rising curve, and needs about a thousand rows in each group.
     cv
-        The folds for out-of-fold scores, as in :class:`FairPostProcessor`, with a fixed seed.
+        The number of folds for out-of-fold scores, which are shuffled with a fixed seed, or a
+        scikit-learn splitter. A small budget gets more, as in :class:`FairPostProcessor`.
     pos_label
         The label whose probability the scores give. Needed for a column of scores when the
         labels are not 0 and 1. The columns of ``predict_proba`` always follow ``classes_``.

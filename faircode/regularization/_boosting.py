@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 from sklearn.model_selection import train_test_split
 from sklearn.utils import Tags
 from sklearn.utils.class_weight import compute_class_weight
@@ -30,7 +32,8 @@ class FairBoostingClassifier(Shifted):
     is a use of proxies, so ask whether your setting allows it.
 
     Trees remember their training rows. The shift, a budget's cut-off and the reported gap
-    therefore come from out-of-fold scores, in four folds, or up to 20 with a budget.
+    therefore come from out-of-fold scores, in four folds. A small budget, or trees that learn
+    their rows by heart, get up to 20.
 
     Features may be numbers, text or categories, with missing values. Numbers that are written as
     text are numbers, unless the column's dtype is category. There can be 50 groups. It has
@@ -127,10 +130,11 @@ class FairBoostingClassifier(Shifted):
             grower = _trees.Grower(cells, self._encoding.unordered, settings)
             self._trees = [grower.grow(target) for target in targets]
             self.n_estimators_ = self._trees[0].num_trees()
-            scores = folds.layers(
-                _trees.scores(self._trees, cells),
-                lambda fold: grower.copy_scores(targets, self._trees, fold),
-            )
+            final = _trees.scores(self._trees, cells)
+            of_copy = partial(grower.copy_scores, targets, self._trees)
+            scores = folds.layers(final, of_copy)
+            if finer := folds.finer_if_by_heart(expit(scores[..., 0]), outcome.y, rows.weight):
+                folds, scores = finer, finer.layers(final, of_copy)
             self._fit_shift(scores, rows, folds)
         return self
 

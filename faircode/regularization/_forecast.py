@@ -39,7 +39,7 @@ class Forecast(NamedTuple):
     def of_decisions(self, decisions: np.ndarray) -> Outlook:
         penalty, max_gap = self.penalty, self.max_gap
         rates, share = penalty.means(decisions), float(penalty.weight @ decisions)
-        gap, high = widest(rates.clip(0, 1)), upper_limit(penalty, decisions, rates, self.tries)
+        gap, high = widest(rates.clip(0, 1)), self._upper_limit(decisions, rates)
         margin = excess = 0.0
         if max_gap is not None:
             margin = min(high - gap, max_gap / 2) if self.margin == "auto" else float(self.margin)
@@ -59,24 +59,26 @@ class Forecast(NamedTuple):
             few = min(few, budget / 2, (1 - budget) / 2)
         return min(share, 1 - share) <= few
 
+    def _upper_limit(self, decisions: np.ndarray, rates: np.ndarray) -> float:
+        """The top of Newcombe's 95% interval for the widest gap.
 
-def upper_limit(penalty: GapPenalty, decisions: np.ndarray, rates: np.ndarray, tries: int) -> float:
-    """The top of Newcombe's 95% interval for the widest gap.
-
-    With several gaps it is widened, so that all of them are within it nine times in ten.
-    """
-    n_rates, n_groups = rates.shape
-    n_gaps = n_rates * n_groups * (n_groups - 1) / 2
-    confidence = 1 - min(0.05, 0.1 / n_gaps) / tries  # Bonferroni's correction
-    # Uneven weights, and copies of a model that disagree, both count as having fewer rows.
-    kish = penalty.kish_sizes
-    variance = penalty.means(penalty.share * (decisions - rates.ravel()[penalty.cell]) ** 2)
-    rates = rates.clip(0, 1)
-    binomial = rates * (1 - rates) / kish
-    sizes = kish * np.minimum((binomial + kish**-2) / (variance + kish**-2), 1)
-    highest = 0.0
-    for rate, low, high in zip(*_intervals.wilson(rates, sizes, confidence), strict=True):
-        a, b = np.argsort(-high)[:50, None], np.argsort(low)[:50]  # no other pair can matter
-        limits = rate[a] - rate[b] + np.hypot(high[a] - rate[a], rate[b] - low[b])
-        highest = max(highest, limits[a != b].max())
-    return float(highest)
+        With several gaps it is widened, so that all of them are within it nine times in ten.
+        """
+        penalty, (n_rates, n_groups) = self.penalty, rates.shape
+        n_gaps = n_rates * n_groups * (n_groups - 1) / 2
+        confidence = 1 - min(0.05, 0.1 / n_gaps) / self.tries  # Bonferroni's correction
+        # Uneven weights, and copies of a model that disagree, both count as having fewer rows.
+        kish = penalty.kish_sizes
+        variance = penalty.means(penalty.share * (decisions - rates.ravel()[penalty.cell]) ** 2)
+        rates = rates.clip(0, 1)
+        binomial = rates * (1 - rates) / kish
+        sizes = kish * np.minimum((binomial + kish**-2) / (variance + kish**-2), 1)
+        # The more a model remembers, the more it differs from its copies by luck. In simulations,
+        # learning the rows by heart added about half to the variance of the gap.
+        sizes /= 1 + self.folds.memory / 2
+        highest = 0.0
+        for rate, low, high in zip(*_intervals.wilson(rates, sizes, confidence), strict=True):
+            a, b = np.argsort(-high)[:50, None], np.argsort(low)[:50]  # no other pair can matter
+            limits = rate[a] - rate[b] + np.hypot(high[a] - rate[a], rate[b] - low[b])
+            highest = max(highest, limits[a != b].max())
+        return float(highest)

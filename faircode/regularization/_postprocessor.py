@@ -72,7 +72,8 @@ class FairPostProcessor(MetaEstimatorMixin, Shifted):
         cut-off of its own, such as a tuned threshold, that is kept.
     cv
         The number of folds, which are drawn at random, or a scikit-learn splitter. A budget that
-        selects under 2,000 rows doubles the number, and under 500 rows doubles it again.
+        selects under 2,000 rows doubles the number, and under 500 rows doubles it again. A model
+        that learns its rows by heart gets 20 folds.
     random_state
         The seed of those folds.
 
@@ -174,6 +175,8 @@ class FairPostProcessor(MetaEstimatorMixin, Shifted):
             rows = self._adopt_cut_off(X, rows)
             folds = self._folds(trainer, rows, groups)
             z = trainer.scores(folds, self.estimator_, self._log_odds_of_yes)
+            if finer := folds.finer_if_by_heart(expit(z), rows.second == self._yes, rows.weight):
+                folds, z = finer, trainer.scores(finer, self.estimator_, self._log_odds_of_yes)
             if self.use_groups:
                 self._fit_thresholds(z, rows, folds)
             else:

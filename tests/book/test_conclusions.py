@@ -98,7 +98,7 @@ def test_3_a_colder_penalty_too_leads_only_at_a_loose_budget(budget, leads):
     women, differences = SEX == "Female", []
     for seed in range(10, 16):
         fit, held = train_test_split(np.arange(len(Y)), test_size=0.2, random_state=seed)
-        ours = fc.FairLogisticRegression(max_gap=budget, temperature=0.3)
+        ours = fc.FairLogisticRegression(max_gap=budget, margin=0, temperature=0.3)
         bound = DemographicParity(difference_bound=budget * (1 - women.mean()))
         theirs = ExponentiatedGradient(LogisticRegression(solver="newton-cholesky"), bound)
         for model in ours, theirs:

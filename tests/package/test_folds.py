@@ -52,6 +52,22 @@ def test_a_row_counts_as_out_of_fold_if_it_is_remembered_and_as_the_final_model_
     assert_allclose(split.expected(forgetful), Y, atol=1e-12)
 
 
+@pytest.mark.parametrize(("remembered", "n_folds"), [(0.5, None), (0.99, 20)])
+def test_copies_that_learn_by_heart_get_more_folds_unless_the_user_chose_them(remembered, n_folds):
+    guesses = np.random.default_rng(0).random(len(Y))
+    nearer = Y + (guesses - Y) * np.sqrt(1 - remembered)
+
+    def of_copy(rows):
+        return np.where(np.isin(np.arange(len(Y)), rows), nearer, guesses)
+
+    ours, own = folds.shuffled(Y, ONES), folds.from_cv(KFold(4), X, Y, None, strata=Y, weight=ONES)
+    assert own.finer_if_by_heart(own.layers(nearer, of_copy), Y, ONES) is None
+    finer = ours.finer_if_by_heart(ours.layers(nearer, of_copy), Y, ONES)
+    assert (finer and len(finer.training)) == n_folds
+    ours.check_memory(ours.layers(nearer, of_copy), Y, ONES)
+    assert ours.memory == pytest.approx(remembered)
+
+
 def test_every_fold_trains_on_every_stratum_and_none_on_a_row_of_no_weight():
     strata, weight = np.repeat([0, 1, 2, 3], [50, 2, 1, 9]), np.r_[np.zeros(5), np.ones(57)]
     split = folds.shuffled(strata, weight)

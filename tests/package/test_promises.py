@@ -26,6 +26,7 @@ def after(inner, use_groups):
 MODELS = {
     "logistic": fc.FairLogisticRegression,
     "boosted": lambda **more: fc.FairBoostingClassifier(**TREES, **more),
+    "default trees": fc.FairBoostingClassifier,
     "blind logistic": after(LogisticRegression(), False),
     "blind forest": after(FOREST, False),
     "logistic by group": after(LogisticRegression(), True),
@@ -52,6 +53,7 @@ OVERFITTING = [
     ("boosted", "parity"),
     ("boosted", "opportunity"),
     ("boosted", "rare outcome"),
+    ("default trees", "rare outcome"),
     ("blind forest", "parity"),
     ("forest by group", "odds, three groups"),
     ("LightGBM by group", "weighted and sorted"),
