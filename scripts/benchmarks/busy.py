@@ -58,7 +58,7 @@ def fits() -> Iterator[list[str]]:
         "One penalised fit, core Adult": partial(fc.FairLogisticRegression(10).fit, core, y, women),
         "One penalised fit, wide Adult": partial(fc.FairLogisticRegression(10).fit, wide, y, women),
         "`max_gap=0.01`, wide Adult": partial(
-            fc.FairLogisticRegression(max_gap=0.01).fit, wide, y, women
+            fc.FairLogisticRegression(max_gap=0.01, margin=0).fit, wide, y, women
         ),
         "`regularization_path`, core Adult": partial(fc.regularization_path, core, y, **by_sex),
         "`CounterfactualAverager`, wide Adult": partial(averager.fit, aware, y),
