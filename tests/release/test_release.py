@@ -17,7 +17,7 @@ import faircode as fc
 
 # What the changelog tells people of. A stored model predicts as it did, but a new fit differs.
 NEW_DEFAULTS = {("margin", "0.0"): "'auto'"}
-NEW_FOLDS = re.compile("boosting.*|calibrator of a model")
+NEW_FOLDS = "calibrator of a model"
 NOW_REFUSED = "calibrator of a model with a gap"
 
 
@@ -87,6 +87,8 @@ def test_a_pickled_estimator_prints_clones_and_refits(folder, name):
     stored, rows = pickle.loads(pickles(folder)[name]), pd.read_csv(folder / "rows.csv")
     assert type(stored).__name__ in repr(stored)
     assert type(stored).__name__ in stored._repr_html_()
+    X = rows[["x0", "x1", "sex"]]
+    unshifted = stored._scores(X)[:, 0] if name.startswith("boosting") else None
     for estimator in clone(stored), stored:
         if name == NOW_REFUSED:
             with pytest.raises(ValueError, match="promises max_gap"):
@@ -96,7 +98,9 @@ def test_a_pickled_estimator_prints_clones_and_refits(folder, name):
         # Past the four extreme scores, on which a new fit may do better.
         answers = released.answers(name, refitted, pd.read_csv(folder / "new_rows.csv"))[4:]
         expected = np.array(read(folder, "answers.json")[name][4:])
-        if NEW_FOLDS.fullmatch(name):
+        if unshifted is not None:  # the shift is set anew, on the same trees
+            assert_allclose(refitted._scores(X)[:, 0], unshifted, atol=1e-4)
+        elif name == NEW_FOLDS:
             assert np.abs(answers - expected).mean() < 0.08
         else:
             assert_allclose(answers, expected, atol=1e-4)

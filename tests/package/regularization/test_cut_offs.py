@@ -36,10 +36,13 @@ def test_a_gap_that_is_closed_because_nobody_reaches_one_half_gets_a_warning(mak
 @classifiers
 def test_a_lender_declines_a_tenth_closes_the_gap_and_keeps_most_of_the_recall(make):
     plain, fair = (make(budget=0.1, max_gap=gap).fit(X, Y, GROUPS) for gap in (None, 0.03))
-    assert fair.predict(NEW_X).mean() == pytest.approx(0.1, abs=0.005)
+    standard_error = np.sqrt(0.1 * 0.9 * (1 / len(X) + 1 / len(NEW_X)))
+    assert fair.predict(NEW_X).mean() == pytest.approx(0.1, abs=3 * standard_error)
     assert fair.decision_gap_ == pytest.approx(new_gap(fair), abs=0.01)
     assert new_gap(plain) > 0.13 and new_gap(fair) < 0.03
-    assert fair.predict(NEW_X) @ NEW_Y > 0.75 * plain.predict(NEW_X) @ NEW_Y
+    # For each loan declined, since the two models' shares of new rows differ a little by chance.
+    before, after = (NEW_Y[model.predict(NEW_X) == 1].mean() for model in (plain, fair))
+    assert after > 0.75 * before
 
 
 @classifiers
