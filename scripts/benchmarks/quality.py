@@ -79,8 +79,8 @@ def _match(
         results.append([gap, accuracy, ours_at_that_gap - accuracy, seconds[2], seconds[0]])
     gap, accuracy, lead, *times = np.mean(results, axis=0)
     margin = t.ppf(0.975, SPLITS - 1) * np.std(results, axis=0, ddof=1)[2] / SPLITS**0.5
-    figures = f"{gap:.2f}", f"{accuracy:.2f}", f"{lead:+.2f} ± {margin:.2f}".replace("-", "−")
-    return [*figures, *map(duration, times)]
+    figures = f"{gap:.2f}", f"{accuracy:.2f}", f"{lead:+.2f} ± {margin:.2f}"
+    return [*(figure.replace("-", "−") for figure in figures), *map(duration, times)]
 
 
 def _post_processor(
