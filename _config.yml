@@ -72,7 +72,8 @@ sphinx:
     bibtex_reference_style: author_year
     autodoc_typehints: none
     autodoc_member_order: bysource
-    napoleon_use_ivar: true
+    # As a list of variables, a name would lose its last underscore.
+    napoleon_custom_sections: [[Attributes, params_style]]
     napoleon_use_rtype: false
     html_context: {default_mode: auto}
     html_scaled_image_link: false # reading.js enlarges a figure in place

@@ -61,7 +61,9 @@ class FairPostProcessor(MetaEstimatorMixin, Shifted):
         A classifier with ``predict_proba`` or ``decision_function``. ``X`` can be anything that
         it takes, such as sparse features or texts. Wrap one that is already trained in
         scikit-learn's ``FrozenEstimator``, and fit on rows that it has not seen.
-    max_gap, criterion, margin, pos_label
+    max_gap, margin, pos_label
+        As in :class:`FairLogisticRegression`.
+    criterion
         As in :class:`FairLogisticRegression`. One threshold for each group can seldom match two
         rates at once, so equalized odds can be costly. Look at
         :meth:`~FairLogisticRegression.price_of_fairness`, which this class has too.
