@@ -122,7 +122,7 @@ def test_a_reader_browses_experiments_saves_and_gets_the_original_back(start, ma
     tracked = contents(checkout)
     lab = start([*make, "lab"], checkout, "index.ipynb")
     for name, words in [
-        ("api.ipynb", "search for the least penalty"),
+        ("api.ipynb", "largest decision gap that you will accept"),
         ("glossary.ipynb", "The share of a group whose outcome is positive"),
         ("06_calibration_by_group.ipynb", "A judge has two defendants"),
     ]:

@@ -36,7 +36,9 @@ def test_an_arguments_entry_comes_first_and_opens_in_view(search, width):
     first = search("max_gap", width).first
     expect(first).to_contain_text("The faircode API")
     target = arrive(first)
-    expect(target).to_contain_text(re.compile(r"^max_gap.*search for the least penalty"))
+    expect(target).to_contain_text(
+        re.compile(r"^max_gap.*largest decision gap that you will accept")
+    )
     expect(target.locator(".highlighted").first).to_have_text("max_gap")
 
 
