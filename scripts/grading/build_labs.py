@@ -15,7 +15,7 @@ from nbformat.v4 import new_raw_cell
 from otter.assign import main as otter_assign
 
 from scripts import ROOT
-from scripts.grading.lab_sources import FEEDBACK, LABS, cells, read_master, tasks
+from scripts.grading.lab_sources import LABS, cells, files_of, read_master, tasks
 
 
 def build_wheel(folder: Path) -> Path:
@@ -34,7 +34,7 @@ def _otter_settings(lab: str, wheel: Path | None) -> dict[str, Any]:
         "init_cell": False,
         "export_cell": False,
         "generate": {"plugins": [marking]},
-        "files": [FEEDBACK.name],
+        "files": [file.name for file in files_of(lab)],
         # Checks are files beside the notebook, so that they still work when a student renames it.
         "tests": {"files": True, "ok_format": False},
     }
@@ -65,7 +65,7 @@ def assign(lab: str, out: Path, wheel: Path | None = None) -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name).resolve()
         nbformat.write(master, scratch / f"{lab}.ipynb")
-        for file in filter(None, [FEEDBACK, wheel]):
+        for file in filter(None, [*files_of(lab), wheel]):
             shutil.copy(file, scratch)
         otter_assign(str(scratch / f"{lab}.ipynb"), str(scratch / "made"), no_run_tests=True)
 

@@ -24,6 +24,11 @@ class Cell(NamedTuple):
     question: str  # empty outside a question
 
 
+def files_of(lab: str) -> list[Path]:
+    """What goes beside the notebook: what the checks import, and any data in ``labs/LAB/``."""
+    return [FEEDBACK, *sorted(LABS[lab].with_suffix("").glob("*"))]
+
+
 def read_master(source: Path) -> NotebookNode:
     master = jupytext.read(source, fmt="md:myst")
     del master.metadata["jupytext"]  # or JupyterLab would look for a paired file
