@@ -1,10 +1,12 @@
 """How the labs' checks compare an answer, and what they say when it is wrong."""
 
+import ast
+import inspect
 import traceback
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
-from textwrap import fill
+from textwrap import dedent, fill
 from typing import Any
 
 import numpy as np
@@ -36,6 +38,7 @@ def expect(
 
     ``mistakes`` maps a piece of advice to the wrong result that calls for it, and ``hint`` is what
     to check after any other failure. ``measure`` names a property to compare in the result's place.
+    If the task asks for several arrays, give ``wanted`` as a tuple of them.
     """
     if not callable(function):
         raise _failure("Your function is not defined yet. Run the cell above, then this one.")
@@ -45,8 +48,10 @@ def expect(
     try:
         with warnings.catch_warnings(action="ignore"):
             result = function(*arguments.values())
+            result = list(result) if isinstance(result, Iterator) else result  # such as a zip
     except Exception as error:
-        raise _failure(*_explain_error(error, function, hint), "", *case) from None
+        advice = next(_misused_operators(function, given), "")
+        raise _failure(*_explain_error(error, function, advice, hint), "", *case) from None
     if result is None or result is ...:
         raise _failure(
             "Your function returns nothing yet. Replace the ... with code that ends in a return, "
@@ -60,42 +65,96 @@ def expect(
 
     labels = "expected", "you returned"
     if measure and (numbers := _numbers(result)) is not None:
-        result, labels = measure[1](numbers), (f"expected {measure[0]}", f"your {measure[0]}")
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                result = measure[1](numbers)
+        except (ValueError, TypeError, IndexError):
+            advice = f"Your answer is {_size(numbers.shape)}, which is not what the task asks for."
+            raise _failure(f"{advice} {hint}", "", *case, _line(labels[1], numbers)) from None
+        labels = f"expected {measure[0]}", f"your {measure[0]}"
     if _close(result, wanted, tolerance):
         return
-    known = [text for text, wrong in (mistakes or {}).items() if _close(result, wrong, tolerance)]
+    known = [
+        *_misused_operators(function, given),
+        *(text for text, wrong in (mistakes or {}).items() if _close(result, wrong, tolerance)),
+    ]
     advice = (
         f"Most likely: {known[0]}" if known else _explain_result(result, wanted, tolerance, hint)
     )
     raise _failure(advice, "", *case, *_comparison(labels, wanted, result, tolerance))
 
 
-def _explain_error(error: Exception, function: Callable[..., Any], hint: str) -> list[str]:
+def _misused_operators(function: Callable[..., Any], given: Mapping[str, Any]) -> Iterator[str]:
+    """These slips give a different wrong result in each place, so we look for them in the code."""
+    try:
+        tree = ast.parse(dedent(inspect.getsource(function)))
+    except (OSError, TypeError, SyntaxError):  # not every function has its source at hand
+        return
+    for node in ast.walk(tree):
+        match node:
+            case ast.Compare() if _lacks_brackets(node):
+                yield (
+                    "Python works out & and | before it compares, so put brackets round each "
+                    "comparison: write (a == 0) & b, and not a == 0 & b."
+                )
+            case ast.UnaryOp(ast.Invert(), ast.Name(name) | ast.Subscript(ast.Name(name))):
+                if pd.api.types.is_integer_dtype(getattr(given.get(name), "dtype", None)):
+                    yield (
+                        f"`{name}` holds integers, and ~ turns 0 and 1 into -1 and -2. It means "
+                        f'"not" only for True and False. Write ({name} == 0) in its place.'
+                    )
+
+
+def _lacks_brackets(comparison: ast.Compare) -> bool:
+    """True of `a == 0 & b`, but not of `(a & b) == 0`, whose first side starts after a bracket."""
+    first, *middle, last = [comparison.left, *comparison.comparators]
+    bare = [
+        *middle,
+        *([first] if first.col_offset == comparison.col_offset else []),
+        *([last] if last.end_col_offset == comparison.end_col_offset else []),
+    ]
+    return any(isinstance(getattr(side, "op", None), ast.BitAnd | ast.BitOr) for side in bare)
+
+
+def _explain_error(
+    error: Exception, function: Callable[..., Any], advice: str, hint: str
+) -> list[str]:
     frames = traceback.walk_tb(error.__traceback__)
     notebook = getattr(function, "__globals__", None)
     own = traceback.StackSummary.extract(step for step in frames if step[0].f_globals is notebook)
-    advice = (text for kind, text in _AFTER_AN_ERROR.items() if isinstance(error, kind))
+    usual = (text for kind, text in _AFTER_AN_ERROR.items() if isinstance(error, kind))
     return [
         f"Your function raised {type(error).__name__}: {error}",
         *(f"It stopped in {step.name}, at: {step.line}" for step in own[-1:] if step.line),
-        next(advice, "Call it on the case below in a new cell, and print each step."),
+        advice or next(usual, "Call it on the case below in a new cell, and print each step."),
         *filter(None, [hint]),
     ]
 
 
 def _explain_result(result: Any, wanted: Any, tolerance: float, hint: str) -> str:
-    numbers = _numbers(result)
-    if numbers is None or numbers.shape != np.shape(wanted):
-        found = type(result).__name__ if numbers is None else _size(numbers.shape)
-        return f"The answer should be {_size(np.shape(wanted))}, and yours is {found}. {hint}"
-    if np.isnan(numbers).any() and not np.isnan(wanted).any():
+    numbers, right, apart = _numbers(result), np.asarray(wanted, float), isinstance(wanted, tuple)
+    asked = f"The answer should be {_size(right.shape, apart)}"
+    if numbers is not None and _close(numbers.T, right, tolerance):
+        return f"Your numbers are right, but rows and columns are swapped. {asked}. {hint}"
+    if numbers is None or numbers.shape != right.shape:
+        found = f"a {type(result).__name__}" if numbers is None else _size(numbers.shape, apart)
+        return f"{asked}, and yours is {found}. {hint}"
+    if np.isnan(numbers).any() and not np.isnan(right).any():
         return f"Your answer holds nan: look for a mean of no rows, or a missing value. {hint}"
-    if np.array_equal(numbers, np.round(wanted, 2)) and _close(numbers, wanted, 0.005 + tolerance):
+    if np.array_equal(numbers, right.round(2)) and _close(numbers, right, 0.005 + tolerance):
         return "You have rounded too far. Keep at least four decimal places."
+    is_right = np.isclose(numbers, right, 0, tolerance)
+    if _close(np.where(is_right, numbers, numbers / 100), right, tolerance):
+        return (
+            "Your answer is 100 times too large. Where the task asks for a share, such as 0.25, "
+            "do not turn it into a percentage, such as 25."
+        )
     return f"We do not know this mistake. Work the case on paper, beside your code. {hint}"
 
 
-def _size(shape: tuple[int, ...]) -> str:
+def _size(shape: tuple[int, ...], as_separate_arrays: bool = False) -> str:
+    if len(shape) == 2 and as_separate_arrays:
+        return f"{shape[0]} arrays, each of length {shape[1]}"
     if len(shape) > 1:
         return f"a table of shape {shape}"
     return f"a sequence of length {shape[0]}" if shape else "one number"
@@ -127,7 +186,7 @@ def _changed(before: Any, after: Any) -> bool:
 def _numbers(result: Any) -> np.ndarray | None:
     try:
         return None if isinstance(result, str) else np.asarray(result, dtype=float)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         return None
 
 

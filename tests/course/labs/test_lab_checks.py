@@ -3,6 +3,7 @@
 import ast
 import copy
 import re
+from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
@@ -17,9 +18,17 @@ pytestmark = pytest.mark.usefixtures("feedback")
 TASKS = [pytest.param(lab, q, id=f"{lab}-{q}") for lab in LABS for q in tasks(lab)]
 
 
+def changed(function, change):
+    def wrapper(*arguments, **options):
+        result = function(*arguments, **options)
+        return change(np.asarray(list(result) if isinstance(result, Iterator) else result, float))
+
+    return wrapper
+
+
 def tried(built, who, lab, question, source):
     """The outcome of a task's checks, with ``source`` typed into the solved lab."""
-    names = dict(vars(solved(lab)))
+    names = vars(solved(lab)) | {"changed": changed}
     run(source, names)
     return check(built, who, lab, question, names)
 
@@ -27,6 +36,8 @@ def tried(built, who, lab, question, source):
 def verdicts(built, lab, question, source):
     """What the student reads, whether that is a pass, and the grader's mark."""
     graded = tried(built, "solutions", lab, question, source)
+    for result in graded.test_case_results:  # any other error means that the check itself broke
+        assert result.passed or "AssertionError:" in result.message, f"{source}\n{result.message}"
     (shown,) = (result for result in graded.test_case_results if not result.test_case.hidden)
     return " ".join(shown.message.split("AssertionError:")[-1].split()), shown.passed, graded.score
 
@@ -47,8 +58,7 @@ def function_of(source):
 
 def rounded(source):
     name = function_of(source)
-    wrapper = f"lambda *a, _exact={name}, **k: np.round(np.asarray(_exact(*a, **k), float), 4)"
-    return f"{source}\n{name} = {wrapper}"
+    return f"{source}\n{name} = changed({name}, lambda numbers: numbers.round(4))"
 
 
 @pytest.mark.parametrize(("lab", "question"), TASKS)
@@ -81,6 +91,33 @@ def test_a_wrong_answer_is_told_why_and_gets_no_mark(built, lab, question):
         said, passed, mark = verdicts(built, lab, question, source)
         assert mistake.advice in said, f"{source}\n{said}"
         assert (passed, mark) == (False, 0), f"{source}\n{said}"
+
+
+ODD_RESULTS = [
+    *("True", "0.5", "float('nan')", "float('inf')", "10**400", "[]", "[[]]", "[[1], [2, 3]]"),
+    *("np.ones((2, 2, 2))", "np.ones(3, bool)", "{'a': 1}", "{1, 2}", "['a']", "[None]", "len"),
+    *("pd.DataFrame({'a': [1, 2]})", "pd.Series([], dtype=float)", "(1 / 0 for _ in 'a')"),
+]
+
+
+@pytest.mark.parametrize(("lab", "question"), TASKS)
+def test_no_wrong_result_breaks_a_check_visible_or_hidden(built, lab, question):
+    solution = tasks(lab)[question]
+    name = function_of(solution)
+    nearly = ["lambda r: r + 0.37", "lambda r: r[::-1] - 1", "lambda r: 0 * r - 1", "lambda r: [r]"]
+    sources = [f"{solution}\n{name} = changed({name}, {change})" for change in nearly]
+    sources += [right(f"return {result}").written_into(solution) for result in ODD_RESULTS]
+    marks = [verdicts(built, lab, question, source)[2] for source in sources]
+    assert set(marks[len(nearly) :]) == {0}
+
+
+@pytest.mark.parametrize(("lab", "question"), TASKS)
+def test_a_percentage_is_never_an_unknown_mistake(built, lab, question):
+    solution = tasks(lab)[question]
+    name = function_of(solution)
+    source = f"{solution}\n{name} = changed({name}, lambda shares: 100 * shares)"
+    said, passed, _ = verdicts(built, lab, question, source)
+    assert not passed and "do not know" not in said, said
 
 
 _SWAPS = {
