@@ -1,9 +1,8 @@
 """An Otter plug-in that marks a student's functions, whatever else went wrong in the notebook.
 
-The rest of grading is in scripts/grading. This part has to be in the installed package, because
-Gradescope has only the wheel in the autograder's zip. There Otter imports the plug-in by name, and
-the kernel that runs the notebook imports ``kernel``. So `make grade`, `otter run` and Gradescope
-all give the same marks.
+This folder holds all that `make grade` and Gradescope share, so that they give the same marks. It
+has to be in the installed package, because Gradescope has only the wheel in the autograder's zip.
+Otter imports the plug-in by name, and the kernel that runs the notebook imports ``kernel``.
 """
 
 import ast
@@ -59,6 +58,4 @@ class Marking(AbstractOtterPlugin):
         (last,) = (cell for cell in results.notebook.cells if "prints_notes" in cell.metadata)
         if failures := [o for o in last.outputs if o.output_type == "error"]:
             raise RuntimeError(f"the checks could not run: {failures[0].evalue}")
-        notes = json.loads(last.outputs[-1].data["text/plain"])
-        results.set_plugin_data("notes", notes)
-        results.set_output("\n".join([*notes["errors"], *notes["allowances"]]))
+        results.set_plugin_data("notes", json.loads(last.outputs[-1].data["text/plain"]))

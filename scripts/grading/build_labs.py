@@ -3,6 +3,7 @@
 import argparse
 import shutil
 import tempfile
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,15 @@ from otter.assign import main as otter_assign
 
 from scripts import ROOT
 from scripts.grading.lab_sources import LABS, cells, files_of, read_master, tasks
+
+# Otter's own script would show students whatever text their code put into an error.
+_ON_GRADESCOPE = """\
+from pathlib import Path
+
+from faircode_book._marking.gradescope import main
+
+main(Path(__file__).resolve().parents[1])
+"""
 
 
 def build_wheel(folder: Path) -> Path:
@@ -54,6 +64,15 @@ def _mark_answers(cells: list[NotebookNode]) -> Iterator[NotebookNode]:
             yield cell
 
 
+def _copy_autograder(otters: Path, target: Path) -> None:
+    """With our script in the place of the one that Otter's ``run_autograder`` starts."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with zipfile.ZipFile(otters) as old, zipfile.ZipFile(target, "w") as new:
+        for entry in old.infolist():
+            is_script = entry.filename == "run_otter.py"
+            new.writestr(entry, _ON_GRADESCOPE.encode() if is_script else old.read(entry))
+
+
 def assign(lab: str, out: Path, wheel: Path | None = None) -> None:
     """Write ``students/LAB/``, ``solutions/LAB/`` and ``autograders/LAB.zip`` under ``out``.
 
@@ -70,10 +89,11 @@ def assign(lab: str, out: Path, wheel: Path | None = None) -> None:
         otter_assign(str(scratch / f"{lab}.ipynb"), str(scratch / "made"), no_run_tests=True)
 
         (autograder,) = (scratch / "made" / "autograder").glob("*.zip")
-        (out / "autograders").mkdir(parents=True, exist_ok=True)
-        shutil.move(autograder, out / "autograders" / f"{lab}.zip")
+        _copy_autograder(autograder, out / "autograders" / f"{lab}.zip")
         shutil.copytree(scratch / "made" / "student", out / "students" / lab)
-        for_grading = shutil.ignore_patterns("*.whl", "requirements.txt", "otter_config.json")
+        for_grading = shutil.ignore_patterns(
+            "*.zip", "*.whl", "requirements.txt", "otter_config.json"
+        )
         shutil.copytree(
             scratch / "made" / "autograder", out / "solutions" / lab, ignore=for_grading
         )

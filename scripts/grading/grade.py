@@ -10,12 +10,12 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from faircode_book._marking.otter_process import TIMEOUT, run_otter
+from faircode_book._marking.submissions import NotGraded, read_submission, submissions
 from scripts import ROOT
 from scripts.grading.build_labs import assign
-from scripts.grading.lab_sources import FEEDBACK, LABS, prompts, read_built, tasks
+from scripts.grading.lab_sources import LABS, files_of, prompts, read_built, tasks
 from scripts.grading.marks_sheet import Origin, Sheet, SheetError, digest
-from scripts.grading.otter_process import run_otter
-from scripts.grading.submissions import NotGraded, read_submission, submissions
 from scripts.grading.written_answers import written
 
 
@@ -23,7 +23,7 @@ def grade(path: Path, lab: str, built: Path, timeout: float) -> dict[str, Any]:
     """One row of the sheet. ``built`` is the folder that ``assign`` filled."""
     answers: dict[str, str] = {}
     try:
-        notebook = read_submission(path, lab)
+        notebook = read_submission(path, lab, {each: tasks(each) for each in LABS})
         answers = written(notebook, read_built(built, "students", lab), prompts(lab))
         marks = run_otter(notebook, built / "autograders" / f"{lab}.zip", timeout)
     except NotGraded as problem:
@@ -46,6 +46,12 @@ def open_sheet(lab: str, folder: Path, out: str) -> Sheet:
     path = Path(out or ROOT / "_build" / "grades").expanduser().resolve()
     if not out or path.is_dir() or out.endswith(("/", os.sep)):
         path /= f"{lab}-{folder.resolve().name}.csv"
+    if path.suffix.lower() != ".csv" and not path.exists():
+        raise SheetError(
+            f"The marks sheet is a CSV file, so it cannot be called {path.name}. Call it "
+            f"{path.with_suffix('.csv').name}, which Excel and other spreadsheets open. To name a "
+            "new folder, end OUT with a slash."
+        )
     path.parent.mkdir(parents=True, exist_ok=True)
     answers = ["written", *(f"written_{name}" for name in prompts(lab))]
     columns = ["file", "status", "total", "possible", *tasks(lab), "note", *answers]
@@ -55,7 +61,7 @@ def open_sheet(lab: str, folder: Path, out: str) -> Sheet:
 def grade_folder(lab: str, folder: Path, sheet: Sheet, timeout: float) -> None:
     # The sheet and its copies may lie among the submissions.
     paths = [p for p in submissions(folder) if not str(p.resolve()).startswith(str(sheet.path))]
-    checks = digest(LABS[lab].read_bytes() + FEEDBACK.read_bytes())
+    checks = digest(b"".join(file.read_bytes() for file in [LABS[lab], *files_of(lab)]))
     graded = 0
     with tempfile.TemporaryDirectory() as scratch:
         assign(lab, Path(scratch))
@@ -85,7 +91,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("lab", choices=[*short_names, *LABS], metavar="|".join(short_names))
     parser.add_argument("submissions", help="a folder of notebooks")
     parser.add_argument("--out", default="", help="a CSV file or a folder; default: _build/grades")
-    parser.add_argument("--timeout", type=float, default=300, help="seconds for each notebook")
+    parser.add_argument("--timeout", type=float, default=TIMEOUT, help="seconds for a notebook")
     options = parser.parse_args(arguments)
     lab, folder = short_names.get(options.lab, options.lab), Path(options.submissions).expanduser()
     if not options.submissions or not folder.is_dir():
@@ -97,6 +103,6 @@ def main(arguments: list[str] | None = None) -> None:
         print("Grading runs the students' code on this machine, with your permissions.")
         grade_folder(lab, folder, sheet, options.timeout)
     except SheetError as error:
-        parser.error(f"{error} It has not been changed. Fix it, or give another OUT.")
+        parser.error(f"{error} Nothing has been changed.")
     except OSError as error:
         parser.error(f"{error}. Check OUT, and close the sheet if a spreadsheet has it open.")

@@ -120,7 +120,10 @@ class Sheet:
                     if not damage:
                         return delimiter, lines, top
                     problem = damage
-        raise SheetError(f"{self.path} cannot be added to, as this lab's marks: {problem}.")
+        raise SheetError(
+            f"{self.path} cannot be added to, as this lab's marks: {problem}. "
+            "Fix it, or give another OUT."
+        )
 
     def _cells(self, row: list[str]) -> dict[str, str]:
         return {column: row[place] for column, place in self._place.items()}

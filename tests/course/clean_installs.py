@@ -76,9 +76,8 @@ def test_an_autograder_installs_all_that_it_needs_and_gives_full_marks(tmp_path,
             (home / part).mkdir()
         (home / "submission_metadata.json").write_text("{}")
         fill_in(COURSE / "students" / "labs" / lab / f"{lab}.ipynb", home / "submission/a.ipynb")
-        script = (home / "source" / "run_otter.py").read_text()
-        run([prefix / "bin" / "python", "-c", script.replace("/autograder", str(home))], home)
+        run([prefix / "bin" / "python", home / "source" / "run_otter.py"], home)
         results = json.loads((home / "results" / "results.json").read_text())
-        assert sum(test.get("score", 0) for test in results["tests"]) == 12
+        assert sum(test["score"] for test in results["tests"]) == 12
     assert len(lists) == 1  # so one environment stood for them all
     shutil.rmtree(prefix)

@@ -11,9 +11,9 @@ import pytest
 from otter.execute import Checker
 from otter.test_files import GradingResults
 
-from faircode_book._marking import Marking
+from faircode_book._marking import Marking, gradescope
+from faircode_book._marking.otter_process import marks_in
 from scripts.grading import grade
-from scripts.grading.otter_process import marks_in
 from tests.course.labs.conftest import built, feedback  # noqa: F401
 from tests.course.labs.solved_labs import as_in_a_notebook
 
@@ -45,4 +45,5 @@ def no_kernel(monkeypatch, feedback):  # noqa: F811
         results.set_plugin_data("notes", json.loads(shown[-1]["text/plain"]))
         return marks_in(results)
 
-    monkeypatch.setattr(grade, "run_otter", run_here)
+    for caller in grade, gradescope:
+        monkeypatch.setattr(caller, "run_otter", run_here)

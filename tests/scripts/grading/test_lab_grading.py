@@ -10,6 +10,7 @@ import subprocess
 import time
 
 import nbformat
+import pandas as pd
 import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell
@@ -277,3 +278,29 @@ def test_an_out_that_cannot_be_written_is_refused_before_any_grading(folder, cap
             grade.main(["lab1", str(folder), "--out", str(folder / out)])
         assert message in capsys.readouterr().err
     assert (folder / "a.txt").read_text() == "My notes"
+
+
+@pytest.mark.parametrize("name", ["marks.xlsx", "marks.XLS", "marks.ods", "marks.tsv", "marks"])
+def test_csv_is_never_written_under_the_name_of_another_format(folder, capsys, name):
+    (folder / "a.txt").touch()
+    with pytest.raises(SystemExit):
+        grade.main(["lab1", str(folder), "--out", str(folder.parent / "new" / name)])
+    assert "Call it marks.csv" in capsys.readouterr().err
+    assert list(folder.parent.iterdir()) == [folder]
+
+
+def test_a_sheet_that_was_given_such_a_name_still_opens_and_a_workbook_is_left_alone(
+    folder, capsys
+):
+    (folder / "a.txt").touch()
+    marks("lab1", folder)
+    misnamed = (folder.parent / "marks.csv").rename(folder.parent / "marks.xlsx")
+    (folder / "b.txt").touch()
+    grade.main(["lab1", str(folder), "--out", str(misnamed)])
+    assert list(pd.read_csv(misnamed)["file"]) == ["a.txt", "b.txt"]
+
+    pd.read_csv(misnamed).to_excel(misnamed)
+    workbook = misnamed.read_bytes()
+    with pytest.raises(SystemExit):
+        grade.main(["lab1", str(folder), "--out", str(misnamed)])
+    assert "Save it as CSV UTF-8" in capsys.readouterr().err and misnamed.read_bytes() == workbook

@@ -1,13 +1,13 @@
 """Find what students handed in, and read each notebook or say why it cannot be graded."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 import nbformat
 from nbformat import NotebookNode
 
-from scripts.grading.lab_sources import LABS, tasks
+Labs = Mapping[str, Collection[str]]  # the names of each lab's tasks
 
 _LITTER = {".ipynb_checkpoints", "__MACOSX", "__pycache__", ".DS_Store", ".OTTER_LOG", "Thumbs.db"}
 
@@ -27,15 +27,15 @@ def submissions(folder: Path) -> Iterator[Path]:
         yield from (list(submissions(path)) or [path]) if path.is_dir() else [path]
 
 
-def _lab_of(notebook: NotebookNode) -> str | None:
+def _lab_of(notebook: NotebookNode, labs: Labs) -> str | None:
     """As its metadata says. Cells that were pasted into a new notebook still name their checks."""
     code = "".join(str(cell.get("source")) for cell in notebook.cells)
-    checks = {lab: sum(f'"{question}"' in code for question in tasks(lab)) for lab in LABS}
+    checks = {lab: sum(f'"{question}"' in code for question in labs[lab]) for lab in labs}
     likeliest = max(checks, key=lambda lab: checks[lab]) if any(checks.values()) else None
     return notebook.metadata.get("otter", {}).get("assignment_name") or likeliest
 
 
-def read_submission(path: Path, lab: str) -> NotebookNode:
+def read_submission(path: Path, lab: str, labs: Labs) -> NotebookNode:
     if path.is_dir():
         raise NotGraded("not a notebook", "The folder is empty.")
     if path.suffix.lower() != ".ipynb":
@@ -43,7 +43,7 @@ def read_submission(path: Path, lab: str) -> NotebookNode:
     try:
         with warnings.catch_warnings(action="ignore"):  # some editors save no ids for cells
             notebook = nbformat.reads(path.read_text(encoding="utf-8-sig"), as_version=4)
-        found = _lab_of(notebook)
+        found = _lab_of(notebook, labs)
     except Exception as error:  # nbformat raises many kinds, depending on the damage
         raise NotGraded("unreadable", f"{type(error).__name__}: {error}") from None
     if found != lab:

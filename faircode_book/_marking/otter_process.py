@@ -17,13 +17,16 @@ from nbformat import NotebookNode
 from otter.api import grade_submission
 from otter.test_files import GradingResults, TestFile
 
-from scripts.grading.submissions import NotGraded
+from faircode_book._marking.submissions import NotGraded
+
+TIMEOUT = 300  # seconds
 
 
 class Marks(NamedTuple):
     by_task: dict[str, float]
     possible: float
     reasons: list[str]  # one for each task that lost a mark
+    fail_visibly: list[str]  # the tasks that fail the check which students can run
     errors: list[str]  # the first in each cell that raised
     allowances: list[str]  # one for each task that got marks which its last version did not earn
 
@@ -91,6 +94,7 @@ def marks_in(results: GradingResults) -> Marks:
         by_task={task.name: task.score for task in tasks},
         possible=results.possible,
         reasons=[_reason(task) for task in tasks if not task.passed_all],
+        fail_visibly=[task.name for task in tasks if not task.passed_all_public],
         **results.get_plugin_data("notes"),
     )
 
