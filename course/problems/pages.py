@@ -1,7 +1,7 @@
 """A set as one self-contained page: the students' sheet, or the instructor's key."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from html import escape
 from importlib.metadata import distribution
@@ -16,7 +16,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from course.problems import seeds
 from course.problems.questions import CALCULATION, Number, Part, ProblemSet, Question, Verdict
-from course.problems.text import dec, listed, num
+from course.problems.text import listed, num
 
 FOR_STUDENTS = """Allow two to three hours, which is an estimate. You may use the book, a
 calculator and Python. All the people, organisations and data here are made up.
@@ -90,13 +90,15 @@ def _answer(answer: Number | Verdict) -> str:
     return f"{line} (accept ± {num(answer.tolerance)})" if answer.tolerance else f"{line} (exact)"
 
 
-def _errors(part: Part) -> list[str]:
-    slips = [
-        f'{number.slip[0]} gives {dec(number.slip[1], number.places)} for "{number.label}".'
-        for number in part.numbers
-        if number.slip
-    ]
-    return [part.errors, *slips]
+def common_errors(part: Part) -> Iterator[str]:
+    """Each with what it gives. One that gives the right answer for these numbers is left out."""
+    for mistake in [*part.errors, *part.slips]:
+        results = part.wrong_results(mistake)
+        if results:
+            given = listed(f'{shown} for "{label}"' for label, shown in results.items())
+            yield f"{mistake.words} This gives {given}."
+        elif not mistake.gives:
+            yield mistake.words
 
 
 @cache
@@ -115,14 +117,12 @@ _TEMPLATES = Environment(
     keep_trailing_newline=True,
 )
 _TEMPLATES.filters.update(prose=_prose, inline=_inline, marks=_marks, listed=listed)
-_TEMPLATES.filters.update(ask=_ask, answer=_answer, errors=_errors)
+_TEMPLATES.filters.update(ask=_ask, answer=_answer, errors=common_errors)
 _TEMPLATES.globals.update(CALCULATION=CALCULATION, mathjax=_mathjax)
 
 
 def _page(**content: Any) -> str:
-    page = _TEMPLATES.get_template("page.html").render(content)
-    # Editions on instructors' disks spell an apostrophe so, and a rerun compares their bytes.
-    return page.replace("&#39;", "&#x27;")
+    return _TEMPLATES.get_template("page.html").render(content)
 
 
 def sheet(problems: ProblemSet, questions: Sequence[Question], label: str) -> str:

@@ -1,7 +1,7 @@
 """What a question and its key are made of. All text is Markdown, with maths between dollars."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from course.problems.draws import Draw, Redraw, require
@@ -17,7 +17,7 @@ class Number:
     value: float
     places: int = 3
     within: float | None = None
-    slip: tuple[str, float] | None = None  # a likely mistake, and the number that it gives
+    slip: tuple[str, float] | None = None  # a mistake that every draw must expose, and its result
 
     @property
     def tolerance(self) -> float:
@@ -28,12 +28,37 @@ class Number:
 
     @property
     def shown(self) -> str:
-        return dec(self.value, self.places)
+        return self.written(self.value)
+
+    def written(self, value: float | str) -> str:
+        return dec(float(value), self.places)
+
+    def refuses(self, value: float | str) -> bool:
+        """By a margin, so that rounding on the way cannot bring it into the accepted range."""
+        is_far = abs(float(value) - self.value) > 2 * self.tolerance + 1e-9
+        return is_far and self.written(value) != self.shown
 
 
 class Verdict(NamedTuple):
     label: str
     shown: str
+
+    def written(self, value: float | str) -> str:
+        return str(value)
+
+    def refuses(self, value: float | str) -> bool:
+        return value != self.shown
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A common error. ``gives`` holds its result for each answer that it changes, by label.
+
+    An error in an argument gives no result. It must be an error whatever numbers are drawn.
+    """
+
+    words: str
+    gives: Mapping[str, float | str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -43,11 +68,24 @@ class Part:
     working: str
     answers: Sequence[Number | Verdict]
     marks: Sequence[str]  # what earns each mark
-    errors: str
+    errors: Sequence[Mistake]
 
     @property
     def numbers(self) -> list[Number]:
         return [answer for answer in self.answers if isinstance(answer, Number)]
+
+    @property
+    def slips(self) -> list[Mistake]:
+        return [Mistake(f"{n.slip[0]}.", {n.label: n.slip[1]}) for n in self.numbers if n.slip]
+
+    def wrong_results(self, mistake: Mistake) -> dict[str, str]:
+        """As the key prints them. With some numbers, a wrong method gives the right answer."""
+        answers = {answer.label: answer for answer in self.answers}
+        return {
+            label: answers[label].written(value)
+            for label, value in mistake.gives.items()
+            if answers[label].refuses(value)
+        }
 
 
 class Data(NamedTuple):
@@ -76,14 +114,13 @@ Writer = Callable[[Draw], Question]
 
 
 def pose(writer: Writer, seed: str) -> Question:
-    """Draw until the question is well posed, and no listed slip would pass for the answer."""
+    """Draw until the question is well posed, and no slip would pass for the answer."""
     draw = Draw(seed, writer.__name__)
     for _ in range(MOST_DRAWS):
         try:
             question = writer(draw)
-            for number in (number for part in question.parts for number in part.numbers):
-                if number.slip:
-                    require(abs(number.slip[1] - number.value) > 2 * number.tolerance + 1e-9)
+            for part in question.parts:
+                require(all(map(part.wrong_results, part.slips)))
         except Redraw:
             continue
         return question

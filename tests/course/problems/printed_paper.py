@@ -34,6 +34,8 @@ class Paper:
         self.sheet = "\n\n".join([question.text, *(part.ask for part in question.parts)])
         self.key = plain(" ".join(part.working for part in question.parts))
         self.answers = [answer for part in question.parts for answer in part.answers]
+        self.mistakes = [m for p in question.parts for m in [*p.errors, *p.slips] if m.gives]
+        self.mistakes_made = []
 
     def given(self, phrase):
         """The numbers that stand where the phrase has a #."""
@@ -61,6 +63,14 @@ class Paper:
     def says(self, phrase, when):
         assert (phrase in self.key) == when, phrase
 
+    def mistake(self, opening, *results):
+        """The common error that opens with these words gives these results, in the key's order."""
+        (found,) = (m for m in self.mistakes if plain(m.words).startswith(opening))
+        for (label, given), result in zip(found.gives.items(), results, strict=True):
+            near = result if isinstance(result, str) else pytest.approx(result, rel=1e-4, abs=3e-4)
+            assert given == near, f"{opening}: {label}"
+        self.mistakes_made.append(found)
+
     def check(self, expected):
         """Every answer, in the key's order, to the last digit that the key prints."""
         for answer, value in zip(self.answers, expected, strict=True):
@@ -77,13 +87,14 @@ def papers(writer):
 
 
 def solves(writer):
-    """Make a test of a function that answers a paper, and run it on every seed."""
+    """Make a test of a function that answers a paper and makes its mistakes, on every seed."""
 
     def decorate(solve):
         def test():
             for seed, paper in zip(SEEDS, papers(writer), strict=True):
                 try:
                     paper.check(solve(paper))
+                    assert [m for m in paper.mistakes if m not in paper.mistakes_made] == []
                 except AssertionError as error:
                     error.add_note(f"With the seed {seed}:\n{paper.sheet}")
                     raise

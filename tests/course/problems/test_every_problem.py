@@ -10,7 +10,17 @@ import yaml
 
 from course.problems import SETS
 from course.problems.draws import require
-from course.problems.questions import CALCULATION, JUDGEMENT, PROOF, Verdict, pose
+from course.problems.pages import common_errors
+from course.problems.questions import (
+    CALCULATION,
+    JUDGEMENT,
+    PROOF,
+    Mistake,
+    Number,
+    Part,
+    Verdict,
+    pose,
+)
 from tests.course.problems.printed_paper import NUMBER, papers, plain
 
 HERE = Path(__file__).parent
@@ -76,13 +86,49 @@ def test_a_sheet_differs_only_in_its_numbers_so_its_words_give_no_verdict_away(w
 
 
 @every_question
-def test_the_working_reaches_each_answer_and_no_slip_is_accepted(writer):
+def test_the_working_reaches_each_answer(writer):
     for part in (part for paper in papers(writer) for part in paper.question.parts):
         assert not re.search(r"\d{9}|\bnan\b|\binf\b|−0\.0+\b", part.ask + part.working)
         for answer in part.answers:
             assert plain(answer.shown) in plain(part.working), answer.label
-            if not isinstance(answer, Verdict) and answer.slip:
-                assert abs(answer.slip[1] - answer.value) > 1.5 * answer.tolerance
+
+
+def accepted_errors(part):
+    """The lines under "Common errors" that print a result which the key would mark as right."""
+    for line in map(plain, common_errors(part)):
+        for answer in part.answers:
+            result = re.escape(plain(answer.shown)) if isinstance(answer, Verdict) else NUMBER
+            label = re.escape(plain(answer.label))
+            for found in re.findall(rf'(?:gives|and|,) ({result}) for "{label}"', line):
+                if isinstance(answer, Verdict) or not above_tolerance(found, answer):
+                    yield line
+
+
+def above_tolerance(printed, answer):
+    return abs(float(printed) - float(plain(answer.shown))) > answer.tolerance + 1e-9
+
+
+@every_question
+def test_no_listed_error_gives_the_right_answer(writer):
+    """The second solutions make each error, so the results that the key prints are real."""
+    for place, parts in enumerate(zip(*(p.question.parts for p in papers(writer)), strict=True)):
+        for part in parts:
+            assert list(accepted_errors(part)) == []
+            assert len({answer.label for answer in part.answers}) == len(part.answers)
+            # An error with no result could give the right answer, and no test would know.
+            assert part.kind != CALCULATION or all(error.gives for error in part.errors)
+        listed = sum(any(common_errors(part)) for part in parts)
+        assert listed > 0.8 * len(parts), f"part {place + 1} seldom lists an error"
+
+
+def test_an_error_that_gives_the_right_answer_would_be_found(monkeypatch):
+    answers = [Number("Gap", 0.25), Verdict("It is", "clear")]
+    errors = [Mistake("One.", {"Gap": 0.251}), Mistake("Two.", {"Gap": 0.3, "It is": "clear"})]
+    part = Part(CALCULATION, "", "", answers, [], errors)
+    assert list(common_errors(part)) == ['Two. This gives 0.300 for "Gap".']
+    for kind in Number, Verdict:
+        monkeypatch.setattr(kind, "refuses", lambda *_: True)
+    assert [line[:3] for line in accepted_errors(part)] == ["One", "Two"]
 
 
 @every_question
