@@ -4,6 +4,8 @@ from course.problems import (
     calibration,
     choose,
     counterfactual,
+    harms,
+    in_depth,
     measure,
     regularization,
     set_up,
@@ -11,6 +13,7 @@ from course.problems import (
 )
 
 SETS = (
+    harms.SET,
     measure.SET,
     regularization.SET,
     counterfactual.SET,
@@ -18,4 +21,5 @@ SETS = (
     choose.SET,
     set_up.SET,
     world.SET,
+    in_depth.SET,
 )
