@@ -1,6 +1,7 @@
 """Set 4: chapters 6 and 7."""
 
 from itertools import pairwise
+from math import sqrt
 
 from course.problems.draws import Draw, require
 from course.problems.questions import (
@@ -8,6 +9,7 @@ from course.problems.questions import (
     JUDGEMENT,
     PROOF,
     Data,
+    Mistake,
     Number,
     Part,
     ProblemSet,
@@ -15,7 +17,7 @@ from course.problems.questions import (
     Verdict,
 )
 from course.problems.sums import dot
-from course.problems.text import csv, dec, decs, num, products, table
+from course.problems.text import csv, dec, decs, num, products, table, term
 
 CHI_SQUARED = 9.49  # the 95% point, with four degrees of freedom
 
@@ -32,63 +34,145 @@ def error_or_noise(draw: Draw) -> Question:
     mace, ece = dot(distances, [1 / 4] * 4), dot(sizes, distances) / total
     statistic = dot(terms, [1] * 4)
     faulty = statistic > CHI_SQUARED
-    # Far enough from the line that the book's test, which redraws the outcomes, agrees.
+    # Far enough from the line that the book's Monte Carlo test agrees.
     require(2 < statistic < 7 or 13 < statistic < 30, faulty == draw.aim([True, False]))
     require(all(0 < k < n for k, n in zip(cases, sizes, strict=True)))
     times = draw.integer(4, 9)
     require(times * statistic > 13)
-    verdict = "evidence of miscalibration" if faulty else "no clear evidence of miscalibration"
 
+    def verdict_for(value: float) -> str:
+        return f"{'' if value > CHI_SQUARED else 'no clear '}evidence of miscalibration"
+
+    verdict, rates = verdict_for(statistic), [k / n for k, n in zip(cases, sizes, strict=True)]
+    from_rates = dot(
+        [error**2 for error in errors],
+        [n / (rate * (1 - rate)) for n, rate in zip(sizes, rates, strict=True)],
+    )
+    per_patient = dot(terms, [1 / n for n in sizes])
+
+    error_table = table(
+        ["Score", "Observed rate", "Error"],
+        [
+            [dec(p, 2), f"{k}/{n} = {dec(k / n, 4)}", dec(error, 4)]
+            for p, k, n, error in zip(scores, cases, sizes, errors, strict=True)
+        ],
+    )
     measures = Part(
         CALCULATION,
-        "Find each bin's observed rate minus its score. Then find the MACE and the ECE.",
-        f"""The errors are {decs(errors, 4)}. The MACE is
-        ({" + ".join(dec(distance, 4) for distance in distances)}) / 4 = {dec(mace)}. The ECE is
-        ({products(sizes, distances, 4)}) / {total} = {dec(ece)}.""",
+        """Find each bin's error, which is its observed rate minus its score. Then find the mean
+        absolute calibration error (MACE) and the expected calibration error (ECE).""",
+        f"""A bin's observed rate is the share of its patients who missed the appointment. We
+        subtract the score from that rate to get the bin's error.
+
+        {error_table}
+
+        Both measures drop the signs, so that a score that is too low cannot cancel one that is too
+        high. The MACE counts every bin equally, so it is
+        ({" + ".join(dec(distance, 4) for distance in distances)}) / 4 = {dec(mace)}.
+
+        The ECE counts every patient equally, so it weights each bin by its number of patients. It
+        is ({products(sizes, distances, 4)}) / {total} = {dec(ece)}.""",
         [
             Number("MACE", mace, within=0.001),
-            Number("ECE", ece, within=0.001, slip=("Weighting the bins equally", mace)),
+            Number("ECE", ece, within=0.001, slip=("Weighting the bins equally in the ECE", mace)),
         ],
         ["The four errors.", "The MACE.", "The ECE."],
-        "Keeping the signs, so that errors cancel.",
+        [
+            Mistake(
+                "Keeping the signs of the errors.",
+                {"MACE": dot(errors, [1 / 4] * 4), "ECE": dot(sizes, errors) / total},
+            )
+        ],
+    )
+    term_table = table(
+        ["Score", "Variance", "Squared error over variance"],
+        [
+            [dec(p, 2), f"{num(p)} × {num(1 - p)}/{n} = {dec(variance, 6)}", dec(ratio)]
+            for p, n, variance, ratio in zip(scores, sizes, variances, terms, strict=True)
+        ],
+    )
+    meaning = (
+        "A calibrated score would seldom fit so badly, so we reject the null hypothesis."
+        if faulty
+        else """A calibrated score could easily fit as badly, so we do not reject the null
+        hypothesis. That does not prove that the score is calibrated, because a test can miss a
+        real fault."""
     )
     test = Part(
         CALCULATION,
-        f"""Find chapter 6's statistic $T$, to two decimal places. For a perfect score it is close
-        to chi-squared with four degrees of freedom, which exceeds {CHI_SQUARED} one time in
-        twenty. What does the test find?""",
-        f"""A bin's variance is $p(1 - p)/n$, for its score $p$. Those are {decs(variances, 6)}.
-        Divide each squared error by its variance, and add: {" + ".join(map(dec, terms))} =
-        {dec(statistic, 2)}. Against {CHI_SQUARED}, that is {verdict}.""",
+        f"""Now test the null hypothesis that the score is calibrated in this group. Find chapter
+        6's test statistic $T$, to two decimal places. You do not need to simulate, because these
+        bins are large. Under the null hypothesis, $T$ roughly follows a chi-squared distribution
+        with four degrees of freedom, and so exceeds {CHI_SQUARED} one time in twenty. Compare your
+        $T$ with that value, and say what the test finds.""",
+        f"""The statistic compares each bin's error with that bin's own noise. Under the null
+        hypothesis, each of the $n_b$ patients in a bin misses the appointment with a probability
+        equal to the score $p$. So the observed rate has variance $p(1 - p)/n_b$. We divide each
+        bin's squared error by this variance.
+
+        {term_table}
+
+        The statistic $T$ is the sum of the last column, which is {" + ".join(map(dec, terms))} =
+        {dec(statistic, 2)}. This is {"above" if faulty else "below"} {CHI_SQUARED}, so the test
+        finds {verdict}. {meaning}""",
         [Number("$T$", statistic, 2, within=0.1), Verdict("The test finds", verdict)],
-        ["The statistic, with variances from the scores.", "The verdict."],
-        'Taking the variance from the observed rate. Writing "calibrated" for "no clear evidence".',
+        ["The statistic, with variances computed from the scores.", "The verdict."],
+        [
+            Mistake(
+                "Computing each variance from the observed rate, and not from the score.",
+                {"$T$": from_rates, "The test finds": verdict_for(from_rates)},
+            ),
+            Mistake(
+                "Dividing by $p(1 - p)$, which is the variance for one patient.",
+                {"$T$": per_patient, "The test finds": verdict_for(per_patient)},
+            ),
+            Mistake(
+                "Taking a small $T$ as proof of the null hypothesis.",
+                {"The test finds": verdict if faulty else "that the score is calibrated"},
+            ),
+        ],
     )
     larger = Part(
         CALCULATION,
-        f"""Another group has the same scores and the same observed rates, with {times} times as
-        many people in every bin. Find its ECE and its $T$. What does this say about ranking groups
-        by their ECE?""",
-        f"""The errors and the bins' shares are the same, so the ECE is still {dec(ece)}. Each
-        variance is divided by {times}, so $T$ is {times} × {dec(statistic)} =
-        {dec(times * statistic, 2)}, which is well beyond chance. One ECE is stronger evidence in
-        a larger group, because its noise floor is lower. So each group's error must be read
-        beside its own floor.""",
+        f"""A second group has the same scores and the same observed rates, with {times} times as
+        many patients in every bin. Find this group's ECE and its $T$. Then explain, in a sentence
+        or two, why the ECE alone cannot tell us which group has the stronger evidence of
+        miscalibration.""",
+        f"""Each bin has the same error as before, and the same share of its group. So the ECE is
+        still {dec(ece)}. Each variance is divided by {times}, so each term of $T$ is multiplied by
+        {times}. The new $T$ is {times} × {dec(statistic, 4)} = {dec(times * statistic, 2)}, which
+        is well above {CHI_SQUARED}.
+
+        The two groups have the same ECE, but the evidence is stronger in the larger group, because
+        chance produces smaller errors there. In other words, its noise floor is lower. So we must
+        compare each group's ECE with its own noise floor. The larger $T$ does not show that the
+        score is worse for the second group, since the observed errors are the same.""",
         [
             Number("Its ECE", ece, within=0.001),
             Number("Its $T$", times * statistic, 2, within=times / 10),
         ],
         [
             "Both numbers.",
-            "Says that an ECE must be judged against the noise for that group's size.",
+            "Says that an ECE must be compared with the noise floor for a group of that size.",
         ],
-        "Concluding that the larger group is served worse. Its observed errors are the same.",
+        [
+            Mistake(
+                "Leaving $T$ unchanged, because the errors are the same.", {"Its $T$": statistic}
+            ),
+            Mistake(
+                f"Dividing the ECE by $\\sqrt{{{times}}}$. It is the noise floor that shrinks in "
+                "this way.",
+                {"Its ECE": ece / sqrt(times)},
+            ),
+        ],
     )
     bins = table(
-        ["Score", "People", "Missed"], zip((dec(p, 2) for p in scores), sizes, cases, strict=True)
+        ["Score", "Patients", "Missed"], zip((dec(p, 2) for p in scores), sizes, cases, strict=True)
     )
-    text = f"""A made-up clinic's tool gives the chance that a patient misses an appointment. It
-    uses only four scores, and each is a bin of its own. These are the results for one group.
+    text = f"""A made-up clinic has a tool that gives each patient a score. The score is meant to be
+    the probability that the patient will miss an appointment. The tool gives only four different
+    scores, so we treat each score as one bin. The table describes one group of patients. Each row
+    gives a score, the number of patients who got it, and how many of them missed the appointment.
 
     {bins}"""
     return Question("Error, or noise?", 6, text, [measures, test, larger])
@@ -108,73 +192,140 @@ def merging_bins(draw: Draw) -> Question:
     require(fine > limit + 0.015, best < fine - 0.01, abs(best - limit) > 0.004, floor > 0.003)
     worst = max(map(abs, errors))
     require(worst > 0.055, passes == draw.aim([True, False]))
-    verdict = "can meet the contract" if passes else "cannot meet the contract"
 
+    def verdict_for(ece: float) -> str:
+        return "can meet the contract" if ece <= limit + 1e-9 else "cannot meet the contract"
+
+    verdict, worst_bin = verdict_for(best), [abs(error) for error in errors].index(worst) + 1
+
+    excess_table = table(
+        ["Bin", "Error $e_b$", "$D_b$"],
+        [
+            [b, dec(error, 2), f"{n} × {term(error)} = {num(d)}"]
+            for b, (n, error, d) in enumerate(zip(sizes, errors, excess, strict=True), 1)
+        ],
+    )
     proof = Part(
         PROOF,
-        """Prove that merging two bins never raises the ECE, for any data. Deduce that no choice
-        of bins gives an ECE below the size of the overall error, which is the mean outcome minus
-        the mean score. Find that lower bound here.""",
-        f"""Let $D_b$ be the sum of outcome minus score over bin $b$. The bin's error is
-        $D_b / n_b$ and its weight is $n_b / n$, so the ECE is $\\sum_b |D_b| / n$. Merging two
-        bins replaces $|D_1| + |D_2|$ with $|D_1 + D_2|$, which is no larger, by the triangle
-        inequality. Any bins can be merged, two at a time, into one, whose ECE is the size of the
-        overall error. No step raised the ECE, so it began at least that high.
+        """To merge two bins is to put all their people into one bin, without changing anyone's
+        score. Prove that, for any data, merging two bins never raises the ECE.
 
-        Here the $D_b$ are {decs(excess, 0)}. The bound is {abs(sum(excess))}/{total} =
-        {dec(floor)}.""",
+        The overall error is the mean outcome minus the mean score, taken over everyone. Use your
+        result to show that no choice of bins gives an ECE below the absolute value of the overall
+        error. Then find this lower bound for the vendor's table.""",
+        f"""Suppose that there are $n$ people, and that bin $b$ holds $n_b$ of them. Subtract each
+        person's score from their outcome, and let $D_b$ be the sum of these differences in bin $b$.
+        The bin's error is the mean of the differences, so $e_b = D_b / n_b$. The ECE gives the bin
+        a weight of $n_b / n$, so $n_b$ cancels:
+
+        $$\\text{{ECE}} = \\sum_b \\frac{{n_b}}{{n}} |e_b| = \\frac{{1}}{{n}} \\sum_b |D_b|.$$
+
+        If we merge two bins $j$ and $k$, the new bin's sum is $D_j + D_k$, and the other bins do
+        not change. So $|D_j| + |D_k|$ is replaced by $|D_j + D_k|$. By the triangle inequality,
+        $|D_j + D_k| \\le |D_j| + |D_k|$, so the ECE cannot rise.
+
+        Now start from any bins, and merge them two at a time until only one is left. That bin holds
+        everyone, so its ECE is the absolute value of the overall error. No step raised the ECE, so
+        the ECE with which we started was at least as large.
+
+        For the vendor's table, we find each $D_b$ by multiplying the bin's size by its error.
+
+        {excess_table}
+
+        The $D_b$ add up to {num(sum(excess))}, and there are {total} people. So the lower bound is
+        {abs(sum(excess))}/{total} = {dec(floor)}.""",
         [Number("Lower bound", floor, within=0.001)],
         [
-            "Writes a merged bin's error from those of the two, as a sum or a weighted mean, "
-            "and uses the triangle inequality.",
+            "Writes the merged bin's error in terms of the two bins' errors, as a sum or a "
+            "weighted mean, and uses the triangle inequality.",
             "Merges down to one bin to get the lower bound.",
-            "Its value.",
+            "The value of the lower bound.",
         ],
-        "Averaging the two errors with equal weights.",
+        [
+            Mistake(
+                "Averaging the bins' errors with equal weights, whatever their sizes.",
+                {"Lower bound": abs(dot(errors, [1 / 4] * 4))},
+            ),
+            Mistake("Checking the claim only on this table. The proof must cover any data."),
+        ],
     )
-    splits = "; ".join(
-        f"after bin {cut}, ({abs(left)} + {abs(right)})/{total} = {dec(ece)}"
-        for cut, ((left, right), ece) in enumerate(zip(halves, merged, strict=True), 1)
+    cuts = table(
+        ["Cut after bin", "$D_b$ of the lower bin", "$D_b$ of the upper bin", "ECE"],
+        [
+            [cut, left, right, f"({abs(left)} + {abs(right)})/{total} = {dec(ece)}"]
+            for cut, ((left, right), ece) in enumerate(zip(halves, merged, strict=True), 1)
+        ],
     )
     search = Part(
         CALCULATION,
-        """Find the ECE with these four bins. The vendor may merge neighbours until two bins are
-        left. What is the lowest ECE that it can then report?""",
-        f"""With four bins it is {sum(map(abs, excess))}/{total} = {dec(fine)}. There are three
-        places to cut: {splits}. The lowest is {dec(best)}.""",
+        """Find the ECE with the four bins in the table. Now suppose that the vendor merges
+        neighbouring bins until only two bins are left. Find the lowest ECE that it can then
+        report.""",
+        f"""From (a), the ECE is the sum of the $|D_b|$, divided by the number of people. With four
+        bins it is ({" + ".join(str(abs(d)) for d in excess)})/{total} = {dec(fine)}.
+
+        Only neighbours may be merged, so the vendor gets two bins by cutting the table in one of
+        three places. On each side of the cut, we add the $D_b$ with their signs, and only then
+        take the absolute value.
+
+        {cuts}
+
+        The lowest of these ECEs is {dec(best)}.""",
         [Number("Four bins", fine, within=0.001), Number("Best two bins", best, within=0.001)],
         [
             "The ECE with four bins.",
-            "The lowest with two, by trying all three cuts or by reaching the bound from (a).",
+            "The lowest ECE with two bins, with a reason why no other cut gives a lower one.",
         ],
-        "Trying only the cut in the middle.",
+        [
+            Mistake("Trying only the cut in the middle.", {"Best two bins": merged[1]}),
+            Mistake("Dropping the signs of the errors before merging.", {"Best two bins": fine}),
+        ],
     )
     contract = Part(
         JUDGEMENT,
-        f"""The contract asks for "an ECE of at most {num(limit)}, with at least two bins". By
-        merging neighbours, can the vendor meet that? In about 100 words, say what the table
-        means for the people scored, and rewrite the clause.""",
-        f"""Merging never raises the ECE, so two bins are the vendor's best choice. They give
-        {dec(best)}, against a limit of {num(limit)}, so it {verdict}. Merging changes nobody's
-        score. In the worst bin the score is wrong by {num(100 * worst)} points, and with a thousand
-        or more in each bin that is not noise. The errors only cancel on paper. A better clause
-        fixes the bins before anyone sees the data, and asks for each group's table on fresh rows,
-        with its ECE beside its noise floor.""",
+        f"""A clause in the vendor's contract asks for "an ECE of at most {num(limit)}, with at
+        least two bins". Write about 100 words for the buyer. First, say whether the vendor can meet
+        the contract by merging neighbouring bins. Second, say what the table means for the people
+        who are scored. Third, write a better clause.""",
+        f"""Merging never raises the ECE, so the vendor does best with two bins. Its lowest ECE is
+        then {dec(best)}, against a limit of {num(limit)}, so it {verdict}.
+
+        However the ECE is reported, the score is miscalibrated, because merging changes nobody's
+        score. People in bin {worst_bin} get scores that are {num(100 * worst)} percentage points
+        too {"low" if errors[worst_bin - 1] > 0 else "high"} on average. With {sizes[worst_bin - 1]}
+        people in that bin, chance cannot explain this.
+
+        A better clause is: "The buyer shall fix the bins before anyone sees the results. For each
+        group, the vendor shall report every bin's error on a new test set, with the ECE and its
+        noise floor".""",
         [Verdict("The vendor", verdict)],
         [
-            f"Finds that the vendor {verdict}, by comparing the best ECE with the limit.",
+            f"Finds that the vendor {verdict}, by comparing the lowest ECE with the limit.",
             "Says that the score is miscalibrated however it is reported, "
-            "and quotes a bin or the four-bin ECE.",
+            "and quotes a bin's error or the ECE with four bins.",
             "Rewrites the clause so that the vendor cannot gain by its choice of bins, "
-            "such as by fixing them in advance.",
+            "for example by fixing them in advance.",
         ],
-        "Asking for as many bins as possible. The ECE would then be mostly noise.",
+        [
+            Mistake("Judging by the ECE with four bins.", {"The vendor": verdict_for(fine)}),
+            Mistake(
+                "Judging by the lower bound from (a), without checking that two bins reach it.",
+                {"The vendor": verdict_for(floor)},
+            ),
+            Mistake(
+                "Asking for as many bins as possible. Very narrow bins hold few people, so the "
+                "ECE would be mostly noise."
+            ),
+        ],
     )
     bins = table(
         ["Bin", "People", "Mean score", "Observed rate"],
         [[i + 1, sizes[i], dec(scores[i], 2), dec(scores[i] + errors[i], 2)] for i in range(4)],
     )
-    text = f"""A made-up vendor checks its score on a large sample. Take these figures as exact.
+    text = f"""A made-up vendor sells a score that is meant to be the probability of an outcome. To
+    check its calibration, the vendor sorts a large sample of people into four bins by their scores.
+    A bin's observed rate is the share of its people who had the outcome. The vendor will sum up the
+    table with the expected calibration error (ECE). Take the figures as exact.
 
     {bins}"""
     return Question("The vendor chooses the bins", 6, text, [proof, search, contract])
@@ -193,67 +344,122 @@ def nearly_equal(draw: Draw) -> Question:
     possible = least < best_ppv
     require(fpr_b - fpr_a > limit + 0.02, abs(least - best_ppv) > 0.015, fnr < most_missed)
     require(least > ppv + 0.02, possible == draw.aim([True, False]))
-    verdict = "does not rule the contract out" if possible else "rules the contract out"
 
+    def verdict_for(lowest: float) -> str:
+        return "does not rule the contract out" if lowest < best_ppv else "rules the contract out"
+
+    verdict, found, odds_gap = verdict_for(least), base_b * (1 - fnr), odds_b - odds_a
+    wrongly_flagged = (1 - base_b) * fpr_a
+    swap = fnr / (1 - fnr)  # what using the FNR for one minus it does to an FPR
+    with_todays_fnr = odds_gap * (1 - fnr) / (odds_gap * (1 - fnr) + limit)
+
+    caution = "That does not show that the vendor can build such a tool." if possible else ""
     rest = f"({num(1 - ppv)}/{num(ppv)}) × {num(1 - fnr)}"
     today = Part(
         CALCULATION,
-        f"""Today's tool has a PPV of {num(ppv)} and an FNR of {num(fnr)} in both groups. Find each
-        group's FPR. If B's FPR were brought down to A's, with the same FNR, what would B's PPV
-        be?""",
-        f"""By Chouldechova's identity, A's FPR is ({num(base_a)}/{num(1 - base_a)}) × {rest} =
-        {dec(fpr_a)}. B's is ({num(base_b)}/{num(1 - base_b)}) × {rest} = {dec(fpr_b)}.
+        f"""The county's present tool has a PPV of {num(ppv)} and an FNR of {num(fnr)} in both
+        groups. Find each group's FPR. Now suppose that Group B's FPR is brought down to equal Group
+        A's, while its FNR stays the same. Find Group B's new PPV.""",
+        f"""Chouldechova's identity gives a group's FPR from its base rate $b$, its PPV and its FNR:
 
-        As shares of Group B, the true positives are {num(base_b)} × {num(1 - fnr)} =
-        {dec(base_b * (1 - fnr), 4)}. The false positives would be {num(1 - base_b)} ×
-        {dec(fpr_a, 4)} = {dec((1 - base_b) * fpr_a, 4)}. The first over their sum is
-        {dec(new_ppv)}.""",
+        $$\\text{{FPR}} = \\frac{{b}}{{1 - b}} \\cdot \\frac{{1 - \\text{{PPV}}}}{{\\text{{PPV}}}}
+        \\cdot (1 - \\text{{FNR}}).$$
+
+        So Group A's FPR is ({num(base_a)}/{num(1 - base_a)}) × {rest} = {dec(fpr_a)}, and Group B's
+        is ({num(base_b)}/{num(1 - base_b)}) × {rest} = {dec(fpr_b)}.
+
+        For the new PPV, we count the true and false positives as shares of Group B. The true
+        positives are the positives who are not missed, which is {num(base_b)} × {num(1 - fnr)} =
+        {dec(found, 4)} of the group. The negatives are now flagged at Group A's FPR, so the false
+        positives are {num(1 - base_b)} × {dec(fpr_a, 4)} = {dec(wrongly_flagged, 4)} of the group.
+        The PPV is the share of the flags that are true positives, which is {dec(found, 4)} /
+        ({dec(found, 4)} + {dec(wrongly_flagged, 4)}) = {dec(new_ppv)}. So the error rates are now
+        equal, but the PPVs are not.""",
         [
             Number("A's FPR", fpr_a),
             Number(
-                "B's FPR", fpr_b, slip=("Using the base rate for its odds", fpr_b * (1 - base_b))
+                "B's FPR",
+                fpr_b,
+                slip=("Using the base rate in place of its odds", fpr_b * (1 - base_b)),
             ),
             Number("B's new PPV", new_ppv),
         ],
-        ["A's FPR.", "B's FPR.", "B's new PPV."],
-        "Using the FNR where the identity has one minus it.",
+        ["Group A's FPR.", "Group B's FPR.", "Group B's new PPV."],
+        [
+            Mistake(
+                "Using the FNR where the identity has one minus the FNR.",
+                {
+                    "A's FPR": fpr_a * swap,
+                    "B's FPR": fpr_b * swap,
+                    "B's new PPV": found / (found + wrongly_flagged * swap),
+                },
+            )
+        ],
     )
     contract = Part(
         PROOF,
-        f"""A contract asks that both groups have the same PPV and the same FNR. It allows an FNR
-        of at most {num(most_missed)}, and an FPR gap of size at most {num(limit)}. Find the lowest
-        PPV that such a tool could have.
-        Prove that no lower one will do, and that this one can occur. The vendor cannot get its PPV
-        above {num(best_ppv)}. Does arithmetic rule the contract out?""",
-        f"""Call the shared PPV $v$. Subtract the identity for A from that for B. The odds differ
-        by {dec(odds_b, 4)} − {dec(odds_a, 4)} = {dec(odds_b - odds_a, 4)}, so the FPR gap is
+        f"""The county drafts a contract for a new tool. Both groups must have the same PPV and the
+        same FNR. The tool must have an FNR of at most {num(most_missed)}. The two FPRs may differ,
+        but by at most {num(limit)}.
 
-        $${dec(odds_b - odds_a, 4)} \\cdot \\frac{{1 - v}}{{v}} \\cdot (1 - \\text{{FNR}}).$$
+        Find the lowest PPV that a tool could have while meeting this contract. Prove that no lower
+        PPV is possible. Show also that your PPV is possible, by giving an FNR and two FPRs that go
+        with it.
 
-        The last factor is at least {num(1 - most_missed)}, so the gap is at least
-        ${dec(scale, 4)} (1 - v)/v$. That falls as $v$ rises, and is within the limit only if $v$
-        is at least {dec(scale, 4)} / ({dec(scale, 4)} + {num(limit)}) = {dec(least)}.
+        The vendor cannot get its PPV above {num(best_ppv)}. Say whether Chouldechova's identity
+        rules the contract out for this vendor.""",
+        f"""Call the shared PPV $v$. The odds $b/(1 - b)$ are {dec(odds_a, 4)} in Group A and
+        {dec(odds_b, 4)} in Group B, so they differ by {dec(odds_b, 4)} − {dec(odds_a, 4)} =
+        {dec(odds_gap, 4)}. The rest of the identity is the same for both groups. So when we
+        subtract Group A's identity from Group B's, we find that the FPR gap is
 
-        At that PPV, with an FNR of {num(most_missed)}, the FPRs are
-        {decs(odds * limit / (odds_b - odds_a) for odds in (odds_a, odds_b))}. Both are between
-        zero and one, so such tables exist. The vendor's ceiling is {num(best_ppv)}, so arithmetic
-        {verdict}.""",
-        [Number("Lowest PPV", least), Verdict("Arithmetic", verdict)],
+        $${dec(odds_gap, 4)} \\cdot \\frac{{1 - v}}{{v}} \\cdot (1 - \\text{{FNR}}).$$
+
+        The FNR is at most {num(most_missed)}, so the last factor is at least
+        {num(1 - most_missed)}. Since {dec(odds_gap, 4)} × {num(1 - most_missed)} = {dec(scale, 4)},
+        the gap is at least ${dec(scale, 4)} \\, (1 - v)/v$ for every allowed FNR. The gap must not
+        exceed {num(limit)}, so we need ${dec(scale, 4)} \\, (1 - v) \\le {num(limit)} \\, v$.
+        Collecting the terms in $v$ shows that $v$ must be at least {dec(scale, 4)} /
+        ({dec(scale, 4)} + {num(limit)}) = {dec(least)}.
+
+        To show that this PPV is possible, take the largest allowed FNR, {num(most_missed)}. The
+        identity then gives FPRs of {decs(odds * limit / odds_gap for odds in (odds_a, odds_b))},
+        which differ by the allowed {num(limit)}. Both lie between zero and one, so there are
+        confusion matrices with these rates.
+
+        The vendor's best PPV, {num(best_ppv)}, is {"above" if possible else "below"} {dec(least)}.
+        So the identity {verdict}. {caution}""",
+        [Number("Lowest PPV", least), Verdict("The identity", verdict)],
         [
             "Writes the FPR gap in terms of the shared PPV and FNR.",
-            "Bounds it for every allowed FNR, and solves for the lowest PPV.",
-            "Shows that the bound is reached, with rates between zero and one.",
-            "The verdict, from comparing the bound with the vendor's ceiling.",
+            "Finds a lower bound on that gap for every allowed FNR, and solves for the lowest PPV.",
+            "Shows that the lowest PPV is possible, with FPRs between zero and one.",
+            "The verdict, from comparing the lowest PPV with the vendor's best.",
         ],
-        "Quoting the impossibility theorem. It is about exact equality, "
-        "and this contract allows a gap.",
+        [
+            Mistake(
+                "Quoting the impossibility theorem. That theorem is about exactly equal FPRs, and "
+                "this contract allows a gap.",
+                {"The identity": "rules the contract out"},
+            ),
+            Mistake(
+                "Keeping the present tool's FNR, although the contract allows a larger one.",
+                {"Lowest PPV": with_todays_fnr, "The identity": verdict_for(with_todays_fnr)},
+            ),
+            Mistake(
+                "Putting in the largest allowed FNR, without showing that a smaller FNR would "
+                "need a higher PPV."
+            ),
+        ],
     )
-    text = f"""A made-up county is buying a tool that flags people as likely to miss a court date.
-    The base rate is {num(base_a)} in Group A and {num(base_b)} in Group B."""
+    text = f"""A made-up county uses a tool that flags people as likely to miss a court date. A
+    positive is a person who does miss the date. The base rate is {num(base_a)} in Group A and
+    {num(base_b)} in Group B. This question is about the tool's positive predictive value (PPV),
+    false negative rate (FNR) and false positive rate (FPR)."""
     return Question("How nearly equal?", 7, text, [today, contract])
 
 
-def mend_and_measure(draw: Draw) -> Question:
+def mend_and_measure(draw: Draw) -> Question:  # a new name would change every seed's numbers
     levels, too_low = [0.2, 0.4, 0.6, 0.8], draw.aim([True, False])
     faults = {"A": 0.0, "B": draw.uniform(0.14, 0.18) * (1 if too_low else -1)}
     tilt = draw.uniform(-0.05, 0.3)
@@ -274,17 +480,22 @@ def mend_and_measure(draw: Draw) -> Question:
         )
         require(all(abs(rate - 0.5) > 0.02 for rate in curve))
 
+    def flags(group: str, scores: dict[str, list[float]]) -> tuple[int, int, int]:
+        """The group's false positives, negatives and flagged tenants, in the test set."""
+        people, flagged = sizes["test", group], [p > 0.5 for p in scores[group]]
+        negatives = [n - k for n, k in zip(people, cases["test", group], strict=True)]
+        return round(dot(negatives, flagged)), sum(negatives), round(dot(people, flagged))
+
     def fpr_gap(scores: dict[str, list[float]]) -> tuple[float, str]:
-        counts = []
-        for group in "BA":
-            negatives = [
-                n - k for n, k in zip(sizes["test", group], cases["test", group], strict=True)
-            ]
-            counts += [round(dot(negatives, [p > 0.5 for p in scores[group]])), sum(negatives)]
-        b, of_b, a, of_a = counts
+        (b, of_b, _), (a, of_a, _) = flags("B", scores), flags("A", scores)
         return b / of_b - a / of_a, f"{b}/{of_b} − {a}/{of_a}"
 
-    (before, before_sum), (after, after_sum) = fpr_gap({"A": levels, "B": levels}), fpr_gap(curves)
+    def gap_among_flagged(scores: dict[str, list[float]]) -> float:
+        (b, _, of_b), (a, _, of_a) = flags("B", scores), flags("A", scores)
+        return b / of_b - a / of_a
+
+    unchanged = {"A": levels, "B": levels}
+    (before, before_sum), (after, after_sum) = fpr_gap(unchanged), fpr_gap(curves)
     n_b, k_b = sum(sizes["test", "B"]), sum(cases["test", "B"])
     expected = [dot(sizes["test", "B"], scores) for scores in (levels, curves["B"])]
     error_before, error_after = ((k_b - total) / n_b for total in expected)
@@ -294,14 +505,19 @@ def mend_and_measure(draw: Draw) -> Question:
     require([p > 0.5 for p in curves["A"]] == [p > 0.5 for p in levels])
     verdict = "widens the FPR gap" if wider else "narrows the FPR gap"
     advice = (
-        """More of Group B who would have paid are now flagged, and they bear the cost. So the two
-        aims conflict here. I would not recalibrate while a flag costs a tenant money."""
+        """The old score understated Group B's risk, so more tenants in Group B are now flagged.
+        The landlord is better protected, but those who would have paid bear the cost. I would not
+        recalibrate while a flag costs a tenant money."""
         if wider
-        else """Fewer of Group B who would have paid are now flagged, though more who miss a
-        payment go unflagged. The old score overstated their risk, so the two aims agree here. I
-        would recalibrate, if the group may be used."""
+        else """The old score overstated Group B's risk, so fewer tenants in Group B are now
+        flagged. They gain, while the landlord has a larger deposit from fewer of those who miss a
+        payment. I would recalibrate, if the landlord may use each tenant's group."""
     )
-    always = 'One case does not prove "always".' if wider else 'This case disproves "always".'
+    always = (
+        'This agrees with the adviser, but one case does not prove "always".'
+        if wider
+        else 'This case disproves "always".'
+    )
     rows = draw.shuffled(
         (*key, level, int(person < k))
         for key in sizes
@@ -311,7 +527,7 @@ def mend_and_measure(draw: Draw) -> Question:
     data = Data("4_made_up_tenants.csv", csv("use,group,score,missed", rows))
 
     fitted = table(
-        ["Old score", "New, A", "New, B"],
+        ["Old score", "New score, Group A", "New score, Group B"],
         [
             [
                 level,
@@ -320,62 +536,123 @@ def mend_and_measure(draw: Draw) -> Question:
             for i, level in enumerate(levels)
         ],
     )
-    mend = Part(
+    pooled = [
+        (cases["fit", "A"][i] + cases["fit", "B"][i])
+        / (sizes["fit", "A"][i] + sizes["fit", "B"][i])
+        for i in range(4)
+    ]
+    labels = [f"B's new score for {old}" for old in levels]
+    recalibrate = Part(
         CALCULATION,
-        """Recalibrate on the `fit` rows: in each group, replace each score with the share who
-        missed a payment among those who had it. Give Group B's four new scores. On the `test`
-        rows, find B's mean outcome minus its mean score, before and after.""",
-        f"""{fitted}
+        """Recalibrate the score separately for each group, using only the calibration set. To do
+        this, take the tenants in one group who have the same old score. Their new score is the
+        share of them who missed a payment. Give Group B's four new scores.
 
-        Both curves rise, so isotonic regression gives the same. Of B's {n_b} test rows, {k_b}
-        missed a payment. The error is ({k_b} − {dec(expected[0], 2)})/{n_b} = {dec(error_before)}
-        before, and ({k_b} − {dec(expected[1], 2)})/{n_b} = {dec(error_after)} after.""",
+        Then turn to Group B's tenants in the test set. Their overall error is the share who missed
+        a payment, minus their mean score. Find this error with the old scores, and again with the
+        new scores.""",
+        f"""We keep the `fit` rows. For each group and old score, we divide the number who missed a
+        payment by the number of tenants.
+
+        {fitted}
+
+        In each group the new scores rise with the old ones, so isotonic regression would give the
+        same result.
+
+        The test set has {n_b} tenants in Group B, of whom {k_b} missed a payment. Their old scores
+        add up to {dec(expected[0], 2)}, so the error before recalibration is ({k_b} −
+        {dec(expected[0], 2)})/{n_b} = {dec(error_before)}. Their new scores add up to
+        {dec(expected[1], 2)}, so the error afterwards is ({k_b} − {dec(expected[1], 2)})/{n_b} =
+        {dec(error_after)}. A positive error means that the scores are too low on average, and a
+        negative error means that they are too high.""",
         [
-            *(
-                Number(f"B's new score for {old}", new)
-                for old, new in zip(levels, curves["B"], strict=True)
-            ),
+            *(Number(label, new) for label, new in zip(labels, curves["B"], strict=True)),
             Number("Error before", error_before),
-            Number("Error after", error_after, slip=("Fitting on the `test` rows", 0)),
+            Number("Error after", error_after, slip=("Fitting the new scores on the test set", 0)),
         ],
         ["Group B's four new scores.", "The error before and after."],
-        "Fitting one curve for both groups.",
+        [
+            Mistake(
+                "Fitting one set of new scores for both groups together.",
+                {
+                    **dict(zip(labels, pooled, strict=True)),
+                    "Error after": (k_b - dot(sizes["test", "B"], pooled)) / n_b,
+                },
+            )
+        ],
     )
     measure = Part(
         CALCULATION,
-        "On the `test` rows, find the FPR gap with the old scores, and with the new.",
-        f"""Keep the rows with `missed` equal to 0. Before, the gap is {before_sum} =
-        {dec(before)}. After, it is {after_sum} = {dec(after)}.""",
+        """On the test set, find the gap in false positive rate (FPR) when the landlord uses the old
+        scores. Then find it when the landlord uses the new scores for both groups.""",
+        f"""The FPR is the share who are flagged among the tenants who did not miss a payment. So we
+        keep the `test` rows in which `missed` is 0, and count the scores above one half in each
+        group. With the old scores, Group B's FPR minus Group A's is {before_sum} = {dec(before)}.
+        With the new scores, it is {after_sum} = {dec(after)}. Group A's FPR does not change,
+        because none of its scores crosses one half.""",
         [Number("FPR gap before", before), Number("FPR gap after", after)],
         ["The gap before.", "The gap after."],
-        "Dividing by everyone who is flagged, which gives one minus the PPV.",
+        [
+            Mistake(
+                "Dividing the false positives by everyone who is flagged, which is the formula for "
+                "one minus the PPV.",
+                {
+                    "FPR gap before": gap_among_flagged(unchanged),
+                    "FPR gap after": gap_among_flagged(curves),
+                },
+            ),
+            Mistake(
+                "Subtracting Group B's rate from Group A's.",
+                {"FPR gap before": -before, "FPR gap after": -after},
+            ),
+        ],
     )
     judge = Part(
         JUDGEMENT,
-        """A trustee says, "Better calibration always widens the gaps in error rates." In about 120
-        words, say what happened here, and what the theorems do say. Advise the landlord, and
-        name who gains or loses.""",
-        f"""B's error goes from {dec(error_before)} to {dec(error_after)}, and the FPR gap from
-        {dec(before)} to {dec(after)}. So recalibration {verdict}. {advice} {always}
-        Chouldechova's identity says that with unequal base rates, PPV, FNR and FPR cannot all be
-        equal, so long as some flags are right and some are wrong. It does not say which way a
-        repair moves one gap. The new score also needs each tenant's group, and gives people with
-        one old score different answers.""",
+        """The landlord's adviser says, "Better calibration always widens the gaps in error rates."
+        Reply in about 120 words. Say what recalibration did here to Group B's overall error and to
+        the size of the FPR gap. Say whether the impossibility theorems support the adviser, and
+        why. Name who gains or loses from recalibration. End with your advice to the landlord.""",
+        f"""Group B's overall error shrinks from {dec(error_before)} to {dec(error_after)}, and the
+        FPR gap goes from {dec(before)} to {dec(after)}. Its size, without the sign, is now
+        {"larger" if wider else "smaller"}, so recalibration {verdict}. {always}
+
+        The theorems do not support the claim. When base rates differ, a realistic tool cannot have
+        equal PPVs, FPRs and FNRs together. Nor can an imperfect score be calibrated by group and
+        have balance for both classes. Neither theorem says which way recalibration moves a gap.
+
+        {advice} This is a value judgement, and recalibration also means that two tenants with the
+        same old score can get different decisions because of their groups.""",
         [Verdict("Recalibration", verdict)],
         [
-            f"Says that recalibration mends B's score and {verdict}, with the numbers.",
-            "States what cannot all be equal, and that this does not fix the direction of a "
-            "change.",
-            "Names who gains or loses: the tenants in Group B whose flag changes.",
+            f"Says that recalibration shrinks Group B's error and {verdict}, with the numbers.",
+            "States what either theorem rules out, and that this does not say which way a gap "
+            "will move.",
+            "Names who gains or loses, including the tenants in Group B whose flag changes.",
             "Gives advice, either way, that weighs the harm of a flag or the use of the group.",
         ],
-        'Repeating that "calibration and equal error rates are incompatible", with no conditions.',
+        [
+            Mistake(
+                "Assuming that the gap must widen, as the gap in selection rates did for the "
+                "chapter's Adult data.",
+                {"Recalibration": "widens the FPR gap"},
+            ),
+            Mistake(
+                "Saying that a calibrated score can never give equal FPRs and FNRs. Neither "
+                "theorem says this about flags, and the chapter's tiny case shows that it is false."
+            ),
+        ],
     )
-    text = f"""The file `{data.name}` has a row for each of {len(rows)} made-up tenants. It gives
-    their `group`, a `score` for the chance of missing a payment, and whether they `missed` one
-    (1 for yes). The column `use` divides the rows into `fit` and `test`. The landlord flags a
-    score above one half, and asks those tenants for a larger deposit."""
-    return Question("Mend it, and see what moves", 7, text, [mend, measure, judge], data)
+    text = f"""A landlord uses a score that is meant to be the probability that a tenant will miss a
+    payment. The landlord flags every tenant whose score is above one half, and asks them for a
+    larger deposit.
+
+    The file `{data.name}` has a row for each of {len(rows)} made-up tenants. The column `group` is
+    A or B, and `score` holds the landlord's score, which we will call the old score. The column
+    `missed` is 1 if the tenant missed a payment, and zero otherwise. The column `use` splits the
+    rows into a calibration set, marked `fit`, and a test set, marked `test`."""
+    parts = [recalibrate, measure, judge]
+    return Question("Recalibrate, and see what moves", 7, text, parts, data)
 
 
 SET = ProblemSet(
