@@ -9,13 +9,14 @@ from course.problems.questions import (
     JUDGEMENT,
     PROOF,
     Data,
+    Mistake,
     Number,
     Part,
     ProblemSet,
     Question,
     Verdict,
 )
-from course.problems.sums import dot
+from course.problems.sums import Z, dot
 from course.problems.text import csv, dec, decs, num, plus, table, term
 
 
@@ -38,73 +39,127 @@ def pay_to_find_out(draw: Draw) -> Question:
 
     def tpr_gap(cut: float) -> tuple[float, str]:
         b, a = (dot(good[g], [p > cut for p in chances]) for g in "BA")
-        return b / totals["B"] - a / totals[
-            "A"
-        ], f"{num(b)}/{num(totals['B'])} − {num(a)}/{num(totals['A'])}"
+        written = f"{num(b)}/{num(totals['B'])} − {num(a)}/{num(totals['A'])}"
+        return b / totals["B"] - a / totals["A"], written
 
     (before, before_sum), (after, after_sum) = tpr_gap(even), tpr_gap(low)
     require(abs(abs(after) - abs(before)) > 0.015, min(abs(before), abs(after)) > 0.01)
     narrows = abs(after) < abs(before)
     require(narrows == draw.aim([True, False]))
-    verdict = "narrows the gap" if narrows else "widens the gap"
+
+    def effect(old: float, new: float) -> str:
+        if new == old:
+            return "leaves the gap as it was"
+        return "narrows the gap" if new < old else "widens the gap"
+
+    verdict = effect(abs(before), abs(after))
+    loan_rate = {g: dot(people[g], [p > even for p in chances]) / sum(people[g]) for g in "AB"}
+    unchecked, _ = tpr_gap(high)
 
     plain = Part(
         CALCULATION,
-        """Find the break-even point. Under the rule of most profit, find the gap in TPR, the share
-        of those who would repay who get a loan. Use expected counts.""",
-        f"""The break-even point is {loss} / ({gain} + {loss}) = {dec(even)}. At each chance, the
-        expected numbers who would repay are {decs(good["A"], 0)} in A, and {decs(good["B"], 0)}
-        in B. Lending above the break-even point gives a gap of {before_sum} = {dec(before)}.""",
+        """Find the lender's break-even point. Then suppose that the lender follows the rule of
+        maximum profit, and find the gap in true positive rate (TPR). Here a group's TPR is the
+        share who get a loan among its applicants who would repay. Use the expected numbers of
+        applicants who would repay.""",
+        f"""The break-even point is the loss divided by the gain plus the loss, which is
+        {loss} / ({gain} + {loss}) = {dec(even)}. The rule of maximum profit lends to everyone
+        whose chance is above this point.
+
+        To find how many applicants would repay, multiply each count by its chance. Going down the
+        table, this gives {decs(good["A"], 0)} in Group A, whose total is {num(totals["A"])}. In
+        Group B it gives {decs(good["B"], 0)}, whose total is {num(totals["B"])}.
+
+        For a group's TPR, add up these numbers in the rows above the break-even point, and divide
+        by the group's total. Group B's TPR minus Group A's is {before_sum} = {dec(before)}.""",
         [
-            Number("Break-even point", even, slip=("Swapping the stakes", 1 - even)),
+            Number("Break-even point", even, slip=("Swapping the gain and the loss", 1 - even)),
             Number("TPR gap", before),
         ],
         ["The break-even point.", "The TPR gap."],
-        "Counting everyone who gets a loan, which gives the selection rate.",
+        [
+            Mistake(
+                "Counting all applicants, and so comparing loan rates in place of TPRs.",
+                {"TPR gap": loan_rate["B"] - loan_rate["A"]},
+            )
+        ],
     )
     proof = Part(
         PROOF,
-        f"""The lender gets a third choice. For a fee of {fee}, which it pays itself, it can check
-        an applicant and learn for certain whether they would repay. Prove that the rule of most
-        profit refuses below one chance, lends unchecked above another, and checks in between.
-        Find both.""",
-        f"""At a chance $p$, refusing is worth 0, and lending is worth ${gain} p - {loss} (1 - p)$.
-        After a check the lender lends only to those who repay, so checking is worth
-        ${gain} p - {fee}$. Checking beats refusing exactly when $p$ is above {fee}/{gain} =
-        {dec(low)}. It beats lending exactly when ${loss} (1 - p) > {fee}$, so when $p$ is below
+        f"""The lender now has a third choice, besides refusing and lending. It can pay a fee of
+        {fee} to check an applicant. The check shows for certain whether the applicant would repay,
+        and the lender then decides whether to lend.
+
+        Prove that the rule of maximum profit now has two thresholds. It refuses applicants whose
+        chance is below the lower threshold, lends without a check above the upper threshold, and
+        checks everyone in between. Find both thresholds.""",
+        f"""Take an applicant whose chance of repaying is $p$. The expected profit from refusing is
+        zero, and from lending it is ${gain} p - {loss} (1 - p)$. After a check, the lender lends
+        only if the applicant would repay, so there is never a default. It pays the fee either way,
+        so the expected profit from checking is ${gain} p - {fee}$.
+
+        Checking beats refusing exactly when ${gain} p > {fee}$, that is, when $p$ is above
+        {fee}/{gain} = {dec(low)}. Checking beats lending exactly when the expected loss that it
+        avoids is more than the fee, so when ${loss} (1 - p) > {fee}$. That holds when $p$ is below
         1 − {fee}/{loss} = {dec(high)}.
 
-        The first is below the second, so checking is best between them. Below the first,
-        refusing beats checking, which beats lending. Above the second, lending beats checking,
-        which beats refusing. Profit is a sum over applicants, so the best choice for each gives
-        the best rule.""",
-        [Number("Refuse below", low), Number("Lend unchecked above", high)],
+        Since {dec(low)} is less than {dec(high)}, there are three ranges. Below {dec(low)},
+        refusing beats checking, and checking beats lending. Between the thresholds, checking beats
+        both other choices. Above {dec(high)}, lending beats checking, and checking beats refusing.
+        The total profit is a sum over applicants, so making the best choice for each applicant
+        gives the maximum profit.""",
+        [Number("Lower threshold", low), Number("Upper threshold", high)],
         [
-            "The expected worth of all three choices.",
-            "Both thresholds.",
+            "Gives the expected profit of all three choices.",
+            "Finds both thresholds.",
             "Shows that the stated choice beats both others in each of the three ranges.",
         ],
-        "Charging the fee only when a loan follows. "
-        "Leaving a loss from default in the worth of a check.",
+        [
+            Mistake(
+                "Charging the fee only when a loan follows the check.",
+                {"Lower threshold": 0, "Upper threshold": loss / (loss + fee)},
+            ),
+            Mistake(
+                "Keeping the loss from a default after a check, so that checking never pays.",
+                {"Lower threshold": even, "Upper threshold": even},
+            ),
+        ],
     )
     turned = " The gap also changes sign, so the other group is now ahead." * (before * after < 0)
     checked = Part(
         CALCULATION,
-        "Find the TPR gap under that rule. Judged by its size, does the gap narrow or widen?",
-        f"""Everyone who would repay now gets a loan, unless their chance is below {dec(low)}. The
-        gap is {after_sum} = {dec(after)}. It was {dec(before)}, so the check {verdict}. Both
-        groups' rates rise.{turned}""",
-        [Number("New TPR gap", after), Verdict("The check", verdict)],
+        """Find the TPR gap under the rule in (b). Then compare its size with the size of the gap
+        in (a), ignoring their signs. Does the check narrow the gap or widen it?""",
+        f"""An applicant who is checked, and who would repay, gets a loan. So everyone who would
+        repay now gets a loan, unless their chance is below the lower threshold of {dec(low)}. We
+        repeat the calculation in (a) with this threshold, and the gap is {after_sum} =
+        {dec(after)}.
+
+        Both groups' TPRs have risen. The size of the gap has gone from {dec(abs(before))} to
+        {dec(abs(after))}, so the check {verdict}.{turned}""",
+        [Number("New TPR gap", after), Verdict("Effect of the check", verdict)],
         ["The new gap.", "The comparison of the two gaps' sizes."],
-        "Counting those who are checked as refused.",
+        [
+            Mistake(
+                "Counting the applicants who are checked as refused.",
+                {
+                    "New TPR gap": unchecked,
+                    "Effect of the check": effect(abs(before), abs(unchecked)),
+                },
+            ),
+            Mistake(
+                "Comparing the gaps with their signs, and calling the lower one narrower.",
+                {"Effect of the check": effect(before, after)},
+            ),
+        ],
     )
     applicants = table(
-        ["Chance", "Group A", "Group B"],
+        ["Chance of repaying", "Group A", "Group B"],
         zip((dec(p, 2) for p in chances), *people.values(), strict=True),
     )
     text = f"""A made-up lender gains {gain} from a loan that is repaid, and loses {loss} from a
-    default. Its score is each applicant's true chance of repaying. These are the numbers of
-    applicants.
+    default. A refusal gains and loses nothing. The lender knows each applicant's true chance of
+    repaying. The table shows how many applicants in each group have each chance.
 
     {applicants}"""
     return Question("Paying to find out", 10, text, [plain, proof, checked])
@@ -119,82 +174,131 @@ def hidden_cases(draw: Draw) -> Question:
     most, cases = draw.integer(20, 180, 5), found + missed
     recorded = found / cases - tpr_a
     low, high = found / (cases + most) - tpr_a, (found + most) / (cases + most) - tpr_a
-    mended = (found + hidden_picked) / (cases + hidden_picked + hidden_passed) - tpr_a
+    estimate = (found + hidden_picked) / (cases + hidden_picked + hidden_passed) - tpr_a
     replies = {
-        "holds wherever the hidden cases are": """The whole range is below zero, and the second
-        label agrees. The clinic should look into the screen now.""",
-        "depends on the second label, which supports it": """The range holds zero, so the records
-        alone cannot settle it. The second label points to a real gap, so the clinic should look
-        into the screen, and test a larger sample.""",
-        "depends on the second label, which reverses it": """The range holds zero, so the records
-        alone cannot settle it. By the second label the screen was finding cases that the records
-        missed, so the clinic should mend its records before it changes the screen.""",
+        "holds wherever the hidden cases are": """Both bounds are below zero, and so is the
+        estimate. The clinic should find out now why the model misses more of Group B's cases.""",
+        "depends on the second label, which supports it": """Zero lies between the bounds, so the
+        records alone cannot settle the question. The estimate is below zero, so the clinic should
+        investigate the model, and give the test to a larger sample.""",
+        "depends on the second label, which reverses it": """Zero lies between the bounds, so the
+        records alone cannot settle the question. The estimate is above zero, because the model
+        was picking many cases that the records missed. The clinic should correct its records
+        before it changes the model.""",
     }
-    verdict = list(replies)[(high > 0) + (mended > 0)]
-    require(verdict == draw.aim(replies), recorded < -0.04, min(abs(high), abs(mended)) > 0.025)
+    verdict = list(replies)[(high > 0) + (estimate > 0)]
+    require(verdict == draw.aim(replies), recorded < -0.04, min(abs(high), abs(estimate)) > 0.025)
     require(0.3 * most < hidden_picked + hidden_passed < most, new_picked < 0.4 * sample_picked)
 
     bounds = Part(
         CALCULATION,
-        f"""Find the TPR gap that the records show. A doctor is sure that at most {most} of Group
-        B's recorded negatives are really ill. If she is right, what are the lowest and highest
-        values of the true gap?""",
-        f"""The records show {found}/{cases} − {num(tpr_a)} = {dec(recorded)}. A hidden case who
-        was not picked lowers B's TPR, and one who was picked raises it. So the extremes put all
-        {most} on one side, and both sides have room for them. The lowest is {found}/{cases + most}
-        − {num(tpr_a)} = {dec(low)}. The highest is {found + most}/{cases + most} − {num(tpr_a)} =
-        {dec(high)}.""",
+        f"""Find the TPR gap that the records show. A doctor is sure that at most {most} of the
+        Group B patients who are recorded as healthy are hidden cases. She does not know whether
+        the model picked them. Assuming that she is right, find the lower bound and the upper bound
+        of the true TPR gap.""",
+        f"""The records show {cases} cases in Group B, of whom the model picked {found}. So the
+        recorded gap is {found}/{cases} − {num(tpr_a)} = {dec(recorded)}.
+
+        Every hidden case adds one to the denominator of Group B's TPR. A hidden case who was picked
+        adds one to the numerator too, and so raises the TPR. A hidden case who was not picked
+        lowers it. The bounds therefore come from having all {most} hidden cases in one column of
+        the table. Each column has enough patients who are recorded as healthy to allow this.
+
+        If none was picked, we get the lower bound, {found}/{cases + most} − {num(tpr_a)} =
+        {dec(low)}. If all were picked, we get the upper bound, {found + most}/{cases + most} −
+        {num(tpr_a)} = {dec(high)}.""",
         [
             Number("Recorded gap", recorded),
-            Number("Lowest gap", low),
+            Number("Lower bound", low),
             Number(
-                "Highest gap",
+                "Upper bound",
                 high,
-                slip=("Leaving the denominator alone", (found + most) / cases - tpr_a),
+                slip=(
+                    "Adding the hidden cases to the numerator only",
+                    (found + most) / cases - tpr_a,
+                ),
             ),
         ],
-        ["The recorded gap.", "The lowest gap.", "The highest gap."],
-        "Saying that missed cases leave the TPR alone. That needs them to go missing at random.",
+        ["The recorded gap.", "The lower bound.", "The upper bound."],
+        [
+            Mistake(
+                "Saying that hidden cases leave the TPR unchanged. "
+                "That is guaranteed only if cases are missed at random.",
+                {"Lower bound": recorded, "Upper bound": recorded},
+            )
+        ],
     )
     unscaled = (found + new_picked) / (cases + new_picked + new_passed) - tpr_a
+    share = (new_picked + new_passed) / (sample_picked + sample_passed)
+    pooled = (found + share * picked) / (cases + share * (picked + passed)) - tpr_a
     second = Part(
         CALCULATION,
-        f"""The clinic gets a second label, from a test that is never wrong, for random samples of
-        Group B's recorded negatives. It finds the illness in {new_picked} of {sample_picked} who
-        were picked, and in {new_passed} of {sample_passed} who were not. Scale each sample up to
-        the people that it was drawn from, and estimate the true gap.""",
-        f"""The hidden cases come to {picked} × {new_picked}/{sample_picked} = {hidden_picked}
-        among the picked, and {passed} × {new_passed}/{sample_passed} = {hidden_passed} among the
-        rest. The gap is ({found} + {hidden_picked}) / ({cases} + {hidden_picked} +
-        {hidden_passed}) − {num(tpr_a)} = {dec(mended)}.""",
-        [Number("Estimated gap", mended, slip=("Adding the samples' counts unscaled", unscaled))],
-        ["Both numbers of hidden cases.", "The gap."],
-        "Pooling the two samples, which were drawn at different rates.",
+        f"""The clinic now gets a second label, from a blood test that is never wrong. Among the
+        Group B patients who are recorded as healthy, it tests a random sample of those who were
+        picked, and a separate random sample of those who were not. It finds the illness in
+        {new_picked} of {sample_picked} who were picked, and in {new_passed} of {sample_passed} who
+        were not.
+
+        Use each sample to estimate the number of hidden cases among the patients from whom it was
+        drawn. Then estimate the true TPR gap.""",
+        f"""Each sample is random, so its share of ill patients estimates the share among the
+        patients from whom it was drawn. Among those who were picked, the number of hidden cases is
+        about {picked} × {new_picked}/{sample_picked} = {hidden_picked}. Among those who were not,
+        it is about {passed} × {new_passed}/{sample_passed} = {hidden_passed}.
+
+        All of these cases join the denominator of Group B's TPR, but only those who were picked
+        join the numerator. So the estimated gap is ({found} + {hidden_picked}) / ({cases} +
+        {hidden_picked} + {hidden_passed}) − {num(tpr_a)} = {dec(estimate)}.""",
+        [
+            Number(
+                "Estimated gap",
+                estimate,
+                slip=("Counting only the hidden cases that the samples found", unscaled),
+            )
+        ],
+        ["Both numbers of hidden cases.", "The estimated gap."],
+        [
+            Mistake(
+                "Pooling the two samples, and using one share of hidden cases for both columns.",
+                {"Estimated gap": pooled},
+            )
+        ],
     )
     judge = Part(
         JUDGEMENT,
-        """An audit of the records found that "the screen finds a smaller share of the ill in
-        Group B". In about 100 words, say how far that finding survives (a) and (b), what the
-        clinic should do, and what your answer takes on trust.""",
-        f"""The true gap lies between {dec(low)} and {dec(high)}, and the second label puts it at
-        {dec(mended)}. So the finding {verdict}. {replies[verdict]} All this trusts the doctor's
-        limit, the test, and Group A's records. None of the figures allows for sampling noise, and
-        the estimate rests on only {new_picked + new_passed} new cases.""",
+        """An audit that used only the records found that "the model picks a smaller share of the
+        ill patients in Group B than in Group A". Write about 100 words for the clinic. Say whether
+        this finding still holds, given your bounds from (a) and your estimate from (b). Say what
+        the clinic should do next. Name something that your answer assumes.""",
+        f"""The bounds on the true gap are {dec(low)} and {dec(high)}, and the second label gives an
+        estimate of {dec(estimate)}. So the finding {verdict}. {replies[verdict]} I have assumed
+        that the doctor's limit, the blood test and Group A's records are correct. None of these
+        figures allows for sampling error, and the estimate rests on the {new_picked + new_passed}
+        hidden cases that the samples found.""",
         [Verdict("The finding", verdict)],
         [
-            f"Uses both the range and the estimate, and sees that the finding {verdict}.",
-            "Gives an action that follows. Gathering more evidence counts, if it says which.",
-            "Names an assumption, or the noise in the samples.",
+            f"Uses both the bounds and the estimate, and sees that the finding {verdict}.",
+            "Gives an action that follows. Gathering more evidence counts, if the answer says "
+            "what evidence.",
+            "Names an assumption, or the sampling error in the estimate.",
         ],
-        "Reading the range as a confidence interval.",
+        [
+            Mistake(
+                "Reading the bounds as a confidence interval. They come from not knowing who the "
+                "hidden cases are, and more records of the same kind would not narrow them."
+            )
+        ],
     )
     records = table(
         ["Group B", "Picked", "Not picked"],
-        [["Recorded ill", found, missed], ["Recorded well", picked, passed]],
+        [["Recorded as ill", found, missed], ["Recorded as healthy", picked, passed]],
     )
-    text = f"""A made-up clinic's screen picks patients for a visit from a nurse. Group A's records
-    are right, and its TPR is {num(tpr_a)}. In Group B, everyone who is recorded as ill is ill, but
-    some cases were never recorded.
+    text = f"""A made-up clinic uses a model to pick patients for a visit from a nurse. A group's
+    true positive rate (TPR) is the share of its ill patients whom the model picks. Group A's
+    records have no errors, and its TPR is {num(tpr_a)}.
+
+    The table counts the patients in Group B. Everyone who is recorded as ill really is ill. But
+    some patients who are recorded as healthy are ill too, and we call them hidden cases.
 
     {records}"""
     return Question("Cases that nobody recorded", 11, text, [bounds, second, judge])
@@ -213,12 +317,13 @@ def had_she_been_a_man(draw: Draw) -> Question:
     total = for_projects * own_projects + for_rating * his_rating
     bar = round(draw.uniform(column, total + 4))
     replies = {
-        "she was refused through a path that the firm rejects": """By its own standard the firm
+        "she was refused through a path that the firm rejects": """By its own standard, the firm
         should reopen her case.""",
-        "sex decided her case, but only with the path that the firm accepts": """By its own
-        standard the firm may refuse her. Her complaint is with that standard.""",
+        "sex decided her case, but only with the paths that the firm accepts": """Removing the
+        rejected paths would not get her promoted, so her complaint is about the firm's choice of
+        paths.""",
         "she would have been refused as a man too": """Sex lowered her score, but did not decide
-        her case. The model still needs mending for others.""",
+        her case. The rejected paths lower every woman's score, so they may decide other cases.""",
     }
     verdict = list(replies)[(path < bar) + (total < bar)]
     require(
@@ -230,87 +335,122 @@ def had_she_been_a_man(draw: Draw) -> Question:
 
     steps = Part(
         CALCULATION,
-        """Find Mina's background, $U$ and $V$. Find her score, her score with only the column $s$
-        changed, and her score had she been a man.""",
-        f"""Her $U$ is {num(projects)} + {num(-on_projects)} = {dec(own_projects, 2)}. Her $V$ is
-        {num(rating)} − {num(carried)} × {num(projects)} + {num(-on_rating)} =
-        {dec(own_rating, 2)}. Her score is {for_projects} × {num(projects)} + {for_rating} ×
-        {num(rating)} − {num(-direct)} = {dec(score, 2)}. Changing the column drops the last term,
-        and gives {dec(column, 2)}.
+        """Use abduction to find Mina's background, $U_P$ and $U_R$. Then find three scores: her
+        real score, her score in the flip test (which changes $A$ but keeps her $P$ and $R$), and
+        her counterfactual score had she been a man.""",
+        f"""*Abduction.* Put Mina's values and $A = 1$ into the first two equations, and solve for
+        her background. Her $U_P$ is {num(projects)} + {num(-on_projects)} = {dec(own_projects, 2)}.
+        Her $U_R$ is {num(rating)} − {num(carried)} × {num(projects)} + {num(-on_rating)} =
+        {dec(own_rating, 2)}.
 
-        As a man, her $P$ is {num(own_projects)}, and her $R$ is {num(carried)} ×
-        {num(own_projects)} + {term(own_rating)} = {num(his_rating)}. Her score is {for_projects} ×
-        {num(own_projects)} + {for_rating} × {num(his_rating)} = {dec(total, 2)}.""",
+        Her real score is {for_projects} × {num(projects)} + {for_rating} × {num(rating)} −
+        {num(-direct)} = {dec(score, 2)}. The flip test sets $A = 0$ in the score's equation only.
+        That removes the last term, and gives {dec(column, 2)}.
+
+        *Action and prediction.* For the counterfactual, keep her background, and set $A = 0$ in all
+        three equations. Her $P$ becomes {num(own_projects)}. The rating depends on this new $P$, so
+        her $R$ becomes {num(carried)} × {num(own_projects)} + {term(own_rating)} =
+        {num(his_rating)}. Her score as a man is {for_projects} × {num(own_projects)} +
+        {for_rating} × {num(his_rating)} = {dec(total, 2)}.""",
         [
-            Number("$U$", own_projects, 2),
-            Number("$V$", own_rating, 2),
-            Number("Her score", score, 2),
-            Number("Column changed", column, 2),
+            Number("$U_P$", own_projects, 2),
+            Number("$U_R$", own_rating, 2),
+            Number("Real score", score, 2),
+            Number("Score in the flip test", column, 2),
             Number(
-                "As a man",
+                "Score as a man",
                 total,
                 2,
                 slip=("Not passing the change in $P$ on to $R$", path - for_projects * on_projects),
             ),
         ],
         [
-            "The background.",
-            "Her score, and the score with the column changed.",
-            "The score as a man.",
+            "Both parts of her background.",
+            "Her real score, and her score in the flip test.",
+            "Her score as a man.",
         ],
-        "Setting the background to zero, and not keeping her own.",
+        [
+            Mistake(
+                "Setting the background to zero, in place of keeping Mina's own.",
+                {"Score as a man": 0},
+            )
+        ],
     )
     proof = Part(
         PROOF,
-        f"""Prove that exactly one $k$ makes the score ${for_projects} P + {for_rating} R + k s$
-        counterfactually fair, for everyone, and find it. Does that score stay the same when only
-        the column is changed?""",
-        f"""Substitute the equations, to write the score in terms of the background and $s$. It is
+        f"""The firm considers a new score, ${for_projects} P + {for_rating} R + k A$, where $k$ is
+        a constant. Prove that exactly one value of $k$ makes this score counterfactually fair. Your
+        proof must cover every member of staff. Find that value. With that value of $k$, does the
+        score pass the flip test?""",
+        f"""Substitute the equations for $P$ and $R$, so that the score depends only on a person's
+        background and on $A$. Being a woman lowers $P$ by {num(-on_projects)}, and lowers $R$ both
+        directly and through $P$. Together these changes lower the score by {for_projects} ×
+        {num(-on_projects)} + {for_rating} × ({num(-on_rating)} + {num(carried)} ×
+        {num(-on_projects)}) = {dec(fair, 2)}. So the new score is
 
-        $${num(for_projects + for_rating * carried)} U + {for_rating} V + (k - {num(fair)}) s,$$
+        $${num(for_projects + for_rating * carried)} U_P + {for_rating} U_R
+        + (k - {num(fair)}) A.$$
 
-        since {for_projects} × {num(-on_projects)} + {for_rating} × ({num(-on_rating)} +
-        {num(carried)} × {num(-on_projects)}) = {dec(fair, 2)}. A counterfactual keeps $U$ and $V$,
-        so it moves everyone's score by the coefficient of $s$. That is zero if and only if $k$ is
-        {dec(fair, 2)}. Changing only the column then moves the score by $k$, so the fair score
-        fails that test.""",
+        A counterfactual keeps $U_P$ and $U_R$, and changes only $A$. Whatever a person's
+        background, the size of the change in their score is therefore the size of the coefficient
+        of $A$. That coefficient is zero if and only if $k$ is {dec(fair, 2)}.
+
+        The flip test keeps $P$ and $R$, so it changes the score by $k$, which is not zero. The
+        counterfactually fair score therefore fails the flip test.""",
         [Number("$k$", fair, 2)],
         [
-            "Writes the score in terms of any person's background and $s$.",
-            "Finds the only $k$, and says that this score fails the test of the column.",
+            "Writes the score in terms of any person's background and $A$.",
+            "Finds the only $k$, and says that this score fails the flip test.",
         ],
-        "Checking Mina alone. Answering that $k$ is zero.",
+        [
+            Mistake("Checking only Mina's score, which proves nothing about the other staff."),
+            Mistake("Choosing the $k$ that passes the flip test.", {"$k$": 0}),
+        ],
     )
     judge = Part(
         JUDGEMENT,
-        f"""Promotion needs a score of {bar}. The firm accepts every effect of sex that runs
-        through $P$, and rejects the others. Find Mina's score with only the rejected paths
-        switched. In about 100 words, say whether sex decided her case, and argue for or against
-        accepting the path through $P$.""",
-        f"""Keep her $P$, and remove the direct effects on $R$ and on the score. That gives
-        {dec(column, 2)} + {for_rating} × {num(-on_rating)} = {dec(path, 2)}. With every path
-        switched she has {dec(total, 2)}, and the bar is {bar}. So {verdict}. {replies[verdict]} I
-        would not accept the path through $P$ if the firm hands out the projects, since it would
-        then be rewarding its own bias. If staff choose freely, there is a case for it. The
-        equations cannot say which, and the choice is a value judgement.""",
-        [Number("Rejected paths switched", path, 2), Verdict("The scores show that", verdict)],
+        f"""Promotion needs a score of {bar}. With the firm's original score, Mina is refused. The
+        firm aims at path-specific fairness. It accepts every path from sex to the score that passes
+        through $P$, and it rejects the other paths.
+
+        Using the original equations, find the score that Mina would get if she were treated as a
+        man along the rejected paths only. Then write about 100 words. Say whether sex decided her
+        case, and if so along which paths. Argue for or against accepting the paths through $P$.""",
+        f"""The rejected paths are $A \\to \\text{{score}}$ and $A \\to R \\to \\text{{score}}$. So
+        keep Mina's real $P$, and set $A = 0$ in the other two equations. Compared with the flip
+        test, her rating rises by {num(-on_rating)}, so her score is {dec(column, 2)} + {for_rating}
+        × {num(-on_rating)} = {dec(path, 2)}.
+
+        Promotion needs {bar}. Mina scores {dec(path, 2)} as a man along the rejected paths, and
+        {dec(total, 2)} as a man along every path. So {verdict}. {replies[verdict]} I would not
+        accept the paths through $P$ if the firm hands out the projects, because it would then be
+        holding its own bias against women. If staff choose their projects freely, there is a case
+        for accepting them. The equations do not say how projects are assigned, and the choice of
+        paths is a value judgement.""",
+        [Number("Score without the rejected paths", path, 2), Verdict("Conclusion", verdict)],
         [
-            "The score with only the rejected paths switched.",
-            f"Compares with the bar each score that the verdict needs: {verdict}.",
-            "Argues either way from how projects come about, "
-            "and does not claim that the data settle it.",
+            "Finds her score as a man along the rejected paths only.",
+            f"Compares the relevant scores with {bar}, and concludes that {verdict}.",
+            "Argues either way from how staff come to have their projects, "
+            "and does not claim that the equations settle the choice.",
         ],
-        "Answering from the change of column alone.",
+        [
+            Mistake(
+                "Answering from the flip test alone, which sees only the direct path.",
+                {"Score without the rejected paths": column, "Conclusion": list(replies)[2]},
+            )
+        ],
     )
-    text = f"""A made-up firm scores its staff for promotion, from the size $P$ of the projects
-    that they work on and a manager's rating $R$. Here $s$ is 1 for a woman and 0 for a man. Each
-    person has a background, $U$ and $V$, that sex does not affect. The true equations are
+    text = f"""A made-up firm scores its staff for promotion. The score uses the size $P$ of the
+    projects that a person works on, a manager's rating $R$, and the person's sex $A$. Here $A$ is 1
+    for a woman and 0 for a man. Each person's background is a pair of exogenous variables, $U_P$
+    and $U_R$, which sex does not affect. The true structural causal model is
 
-    $$P = U {plus(on_projects)} s,$$
+    $$P = U_P {plus(on_projects)} A,$$
 
-    $$R = {num(carried)} P + V {plus(on_rating)} s,$$
+    $$R = {num(carried)} P + U_R {plus(on_rating)} A,$$
 
-    $$\\text{{score}} = {for_projects} P + {for_rating} R {plus(direct)} s.$$
+    $$\\text{{score}} = {for_projects} P + {for_rating} R {plus(direct)} A.$$
 
     Mina is a woman, with $P = {num(projects)}$ and $R = {num(rating)}$."""
     return Question("Had she been a man", 12, text, [steps, proof, judge])
@@ -337,37 +477,46 @@ def search_and_confirm(draw: Draw) -> Question:
                 sizes[use, cell], scores[cell] + fault * (cell in members(planted))
             )
 
-    def measure(use: str, group: tuple[str, ...]) -> tuple[float, float, str]:
-        n, p = zip(*((sizes[use, cell], scores[cell]) for cell in members(group)), strict=True)
-        seen, expected = sum(cases[use, cell] for cell in members(group)), dot(n, p)
+    def totals(group: tuple[str, ...], *uses: str) -> tuple[int, int, float, float]:
+        """The rows, the claims, and the mean and variance of the claims if the score is right."""
+        keys = list(product(uses, members(group)))
+        n, p = [sizes[key] for key in keys], [scores[cell] for _, cell in keys]
         variance = dot(n, [chance * (1 - chance) for chance in p])
-        z, error = (seen - expected) / sqrt(variance), (seen - expected) / sum(n)
+        return sum(n), sum(cases[key] for key in keys), dot(n, p), variance
+
+    def measure(group: tuple[str, ...], *uses: str) -> tuple[float, float]:
+        """The z-score and the error."""
+        n, seen, expected, variance = totals(group, *uses)
+        return (seen - expected) / sqrt(variance), (seen - expected) / n
+
+    def worked(group: tuple[str, ...], use: str) -> str:
+        (n, seen, expected, variance), (z, error) = totals(group, use), measure(group, use)
         excess = f"({seen} − {num(expected)})"
-        return (
-            z,
-            error,
-            f"""Its {sum(n)} rows have a mean error of {excess} / {sum(n)} =
-        {dec(error)}, and a $z$ of {excess} / √({dec(variance)}) = {dec(z, 2)}.""",
-        )
+        return f"""The subgroup has {n} `{use}` rows, with {seen} claims. Their scores add up to
+        {num(expected)}, and their values of $s(1 - s)$ add up to {dec(variance)}. So the error is
+        {excess} / {n} = {dec(error)}, and $z$ is {excess} / √({dec(variance)}) = {dec(z, 2)}."""
+
+    def named(group: tuple[str, ...]) -> str:
+        return f"({', '.join(filter(None, group))})"
 
     sample("search")
-    *_, (next_z, _), (top_z, worst) = sorted((abs(measure("search", g)[0]), g) for g in groups)
+    *_, (next_z, _), (top_z, worst) = sorted((abs(measure(g, "search")[0]), g) for g in groups)
     # The first z is in one range whether or not the fault is real, so only the second can tell.
     require(2.3 < top_z < 3.6, top_z - next_z > 0.15)
     sample("confirm")
-    (z, error, first), (new_z, new_error, second) = (
-        measure(use, worst) for use in ("search", "confirm")
-    )
+    (z, error), (new_z, new_error) = measure(worst, "search"), measure(worst, "confirm")
     require(new_z * z > 0 and abs(new_z) > 2.5 if real else abs(new_z) < 1.3)
-    name = ", ".join(filter(None, worst))
-    verdict = "the fault is confirmed" if real else "the fault is not confirmed"
+    verdicts = {True: "the fault is confirmed", False: "the fault is not confirmed"}
+    verdict = verdicts[real]
     advice = (
-        f"""The score is too {"low" if new_error > 0 else "high"} for this group. I would move its
-        scores by that error, and then check the groups that overlap it."""
+        f"""The score is too {"low" if new_error > 0 else "high"} for this subgroup. I would add the
+        error from the fresh rows to its members' scores, and then measure the subgroups that
+        overlap it again."""
         if real
-        else """I would leave the scores alone, since a move would chase noise. A small fault is
-        still possible, so I would look again with more rows."""
+        else """I would leave the scores alone, because a correction might only fit noise. A small
+        fault is still possible, so I would look again with more rows."""
     )
+    larger = " Here the fresh error happens to be larger." * (abs(new_error) > abs(error))
     rows = draw.shuffled(
         (use, *cell, scores[cell], int(person < cases[use, cell]))
         for (use, cell), n in sizes.items()
@@ -375,54 +524,105 @@ def search_and_confirm(draw: Draw) -> Question:
     )
     data = Data("6_made_up_members.csv", csv("use,age,place,home,score,claimed", rows))
 
+    def picking(group: tuple[str, ...], *other_rows: str) -> dict[str, float | str]:
+        its_z, its_error = measure(group, "search", *other_rows)
+        return {"Worst subgroup": named(group), "Search, $z$": its_z, "Search, error": its_error}
+
+    def confirming(its_z: float, its_error: float) -> dict[str, float]:
+        return {"Confirm, $z$": its_z, "Confirm, error": its_error}
+
+    searched = {group: measure(group, "search") for group in groups}
+    again = max((measure(group, "confirm") for group in groups), key=lambda pair: abs(pair[0]))
+    pooled = measure(worst, "search", "confirm")
+    worst_in_file = max(groups, key=lambda g: abs(measure(g, "search", "confirm")[0]))
+
     search = Part(
         CALCULATION,
-        """How many groups can be described by one, two or three of the attributes? On the `search`
-        rows, find the one whose $z$ is largest in size. Give its $z$ and its mean error.""",
-        f"""Each attribute takes one of two values or is left out, and we do not count everyone as
-        a group. That makes 3 × 3 × 3 − 1 = 26. The search picks: {name}. {first} The next has a
-        $z$ of size {dec(next_z, 2)}.""",
+        """A subgroup is described by fixing the values of one, two or all three of the attributes.
+        How many subgroups are there? Using only the `search` rows, find the worst subgroup, which
+        is the one whose $z$ is furthest from zero. Give its $z$, to two decimal places, and its
+        error.""",
+        f"""For each attribute we can fix one of its two values or leave it out, which makes three
+        choices. Leaving out all three attributes describes everyone, so we do not count that. The
+        number of subgroups is 3 × 3 × 3 − 1 = 26.
+
+        Computing $z$ for each of them shows that the worst is {named(worst)}.
+        {worked(worst, "search")} The next worst subgroup has a $z$ of size {dec(next_z, 2)}.""",
         [
-            Verdict("Group picked", name),
+            Verdict("Worst subgroup", named(worst)),
             Number("Search, $z$", z, 2),
-            Number("Search, mean error", error),
+            Number("Search, error", error),
         ],
-        ["Counts 26 groups.", "The group whose $z$ is largest in size.", "Its $z$ and mean error."],
-        "Searching only the eight smallest groups. Ranking by the error, or by $z$ with its sign.",
+        ["Counts 26 subgroups.", "The worst subgroup.", "Its $z$ and its error."],
+        [
+            Mistake(
+                "Searching only the eight subgroups that fix all three attributes.",
+                picking(max(cells, key=lambda g: abs(searched[g][0]))),
+            ),
+            Mistake(
+                "Ranking by the size of the error, which favours small subgroups.",
+                picking(max(groups, key=lambda g: abs(searched[g][1]))),
+            ),
+            Mistake(
+                "Taking the highest $z$, and so overlooking scores that are too high.",
+                picking(max(groups, key=lambda g: searched[g][0])),
+            ),
+            Mistake(
+                "Searching the whole file, which leaves no fresh rows for (b).",
+                picking(worst_in_file, "confirm"),
+            ),
+        ],
     )
     confirm = Part(
         CALCULATION,
-        "Find that same group's $z$ and mean error on the `confirm` rows.",
-        second,
-        [Number("Confirm, $z$", new_z, 2), Number("Confirm, mean error", new_error)],
-        ["Both numbers, for the group chosen in (a)."],
-        "Searching again on the new rows.",
+        """Keep the subgroup that you found in (a). Using only the `confirm` rows, find its $z$, to
+        two decimal places, and its error.""",
+        f"""We measure {named(worst)} alone, on rows that played no part in choosing it.
+        {worked(worst, "confirm")}""",
+        [Number("Confirm, $z$", new_z, 2), Number("Confirm, error", new_error)],
+        ["Both numbers, for the subgroup chosen in (a)."],
+        [
+            Mistake("Searching again for the worst subgroup in these rows.", confirming(*again)),
+            Mistake("Using the subgroup's rows from both parts of the file.", confirming(*pooled)),
+        ],
     )
     judge = Part(
         JUDGEMENT,
         """A colleague wants to publish the error from (a), "since its $z$ is beyond 1.96", and to
-        move that group's scores by it. In about 100 words, say what you would publish and do, and
-        why 1.96 is a fair bar for one of your two values of $z$ and not the other.""",
-        f"""The first $z$ is the largest of 26, so even a perfect score would often pass 1.96, and
-        its error tends to be overstated. The second is one test, chosen before its rows were
-        seen, so the usual bar holds. It is {dec(new_z, 2)}, so {verdict}. I would publish the
-        error from those rows, {dec(new_error)}, and say how the group was found. {advice}""",
+        add that error to the subgroup's scores. Write about 100 words in reply. Explain why 1.96 is
+        a suitable cut-off for only one of your two values of $z$. Say whether the fault is
+        confirmed, what you would publish, and what you would do with the scores.""",
+        f"""The $z$ in (a) is the most extreme of 26, so it would often be beyond 1.96 even for a
+        perfect score. This is the problem of multiple comparisons. The error in (a) also tends to
+        be exaggerated, which is the winner's curse.{larger} The $z$ in (b) is one test, chosen
+        before we saw its rows, so the usual cut-off applies. It is {dec(new_z, 2)}, so {verdict}. I
+        would publish the error from the fresh rows, {dec(new_error)}, and say how we found the
+        subgroup. {advice}""",
         [Verdict("On fresh rows", verdict)],
         [
-            "Explains why the bar holds for one planned test, and not for the worst of many.",
-            f"Reports from the `confirm` rows: {verdict}.",
+            "Explains why the cut-off suits one planned test, and not the worst of many.",
+            f"Reports from the `confirm` rows that {verdict}.",
             "Gives an action that follows, and does not claim that the score is right for "
             "everyone.",
         ],
-        "Pooling both sets of rows, which lets the luck of the search back in.",
+        [
+            Mistake(
+                "Judging by the $z$ of both parts together, which includes the luck of the search.",
+                {"On fresh rows": verdicts[abs(pooled[0]) > Z]},
+            ),
+            Mistake("Publishing the error from (a) as the best estimate of the subgroup's error."),
+        ],
     )
-    text = f"""The file `{data.name}` has a row for each of {len(rows)} made-up members of an
-    insurer. It gives three attributes (`age`, `place` and `home`), a `score` for the chance of a
-    claim, and whether they `claimed` (1 for yes). The column `use` divides the rows into `search`
-    and `confirm`. For a group with outcomes $y_i$ and scores $p_i$, the mean error is the mean of
-    $y_i - p_i$, and
+    text = f"""The file `{data.name}` has a row for each of {len(rows)} made-up customers of an
+    insurer. The columns `age`, `place` and `home` are three attributes, each with two values. The
+    column `score` is the insurer's estimate of the chance that the customer makes a claim, and
+    `claimed` says whether they did (1 for yes, and zero for no). The column `use` splits the rows
+    into two parts, `search` and `confirm`.
 
-    $$z = \\frac{{\\sum (y_i - p_i)}}{{\\sqrt{{\\sum p_i (1 - p_i)}}}}.$$"""
+    Write $y$ for a customer's outcome, `claimed`, and $s$ for their score. A subgroup's error is
+    the mean of $y - s$ over its members. Its z-score, with both sums taken over its members, is
+
+    $$z = \\frac{{\\sum (y - s)}}{{\\sqrt{{\\sum s (1 - s)}}}}.$$"""
     return Question("Search, then confirm", 13, text, [search, confirm, judge], data)
 
 
