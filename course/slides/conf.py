@@ -10,6 +10,7 @@ extensions = [
     "course.slides.chapter_outputs",
 ]
 myst_enable_extensions = ["colon_fence", "dollarmath"]
+templates_path = ["templates"]
 html_copy_source = False
 html_scaled_image_link = False  # a figure is no link to itself
 

@@ -35,6 +35,9 @@ DECKS = {
     "generative": {"18"},
 }
 
+# What fits into ninety minutes, for a deck on one chapter and for a deck on two.
+MOST_SLIDES = {1: 16, 2: 22}
+
 # The least sizes, in the pixels of a slide that is 720 high.
 TEXT_FLOOR, FIGURE_FLOOR = 30, 20
 
@@ -126,7 +129,7 @@ def test_every_slide_fits_can_be_read_and_has_notes(visit, deck):
     page = visit(f"slides/{deck}.html")
     page.wait_for_function("Reveal.isReady()")
     total = page.evaluate("Reveal.getTotalSlides()")
-    assert 8 <= total <= 12
+    assert 8 <= total <= MOST_SLIDES[len(DECKS[deck])]
     scales = []
     for _ in range(total):
         slide = page.evaluate(MEASURE)
