@@ -8,6 +8,7 @@ from course.problems.questions import (
     JUDGEMENT,
     PROOF,
     Data,
+    Mistake,
     Number,
     Part,
     ProblemSet,
@@ -33,40 +34,61 @@ def where_the_penalty_goes(draw: Draw) -> Question:
         paid = draw.normal(25 + 2 * score + worth * away - penalty * is_woman, 2)
         rows.append((is_woman, score, away, round(paid, 1)))
     woman, skill, travel, pay = np.array(rows).T
-    full_skill, full, gamma = least_squares(pay, skill, travel, woman)
-    blind_skill, blind = least_squares(pay, skill, travel)
+    aware_skill, aware, gamma = least_squares(pay, skill, travel, woman)
+    unaware_skill, unaware = least_squares(pay, skill, travel)
     _, delta = least_squares(woman, skill, travel)
     skill_gap, travel_gap = (
         float(c[woman == 1].mean() - c[woman == 0].mean()) for c in (skill, travel)
     )
-    blind_gap = blind_skill * skill_gap + blind * travel_gap
-    averaged_gap = full_skill * skill_gap + full * travel_gap
-    require(blind - full > 0.15, skill.min() > 0)
+    unaware_gap = unaware_skill * skill_gap + unaware * travel_gap
+    averaged_gap = aware_skill * skill_gap + aware * travel_gap
+    require(unaware - aware > 0.15, skill.min() > 0)
     data = Data("3_made_up_staff.csv", csv("woman,skill,travel,pay", rows))
 
+    _, origin_aware, origin_gamma = np.linalg.lstsq(np.c_[skill, travel, woman], pay)[0]
+    _, origin_unaware = np.linalg.lstsq(np.c_[skill, travel], pay)[0]
     fits = Part(
         CALCULATION,
-        """Fit the full model, of `pay` on the other three columns. Give the coefficients of
-        `travel` and `woman`. Then fit the unaware model, and give its coefficient of `travel`.""",
-        f"""In the full model, `skill` has the coefficient {dec(full_skill)}, `travel` has
-        {dec(full)} and `woman` has {dec(gamma)}. Without `woman`, `skill` has {dec(blind_skill)}
-        and `travel` has {dec(blind)}.""",
+        """Fit the aware model, by regressing `pay` on the other three columns. Give its
+        coefficients of `travel` and `woman`. Then fit the unaware model, which leaves out `woman`,
+        and give its coefficient of `travel`.""",
+        f"""We add a column of ones for the intercept, and use a least-squares routine such as
+        `np.linalg.lstsq`. In the aware model, the coefficients are {dec(aware_skill)} for `skill`,
+        {dec(aware)} for `travel` and {dec(gamma)} for `woman`. In the unaware model, they are
+        {dec(unaware_skill)} for `skill` and {dec(unaware)} for `travel`.""",
         [
-            Number("Full, travel", full),
-            Number("Full, woman", gamma),
-            Number("Unaware, travel", blind),
+            Number("Aware model, travel", aware),
+            Number("Aware model, woman", gamma),
+            Number("Unaware model, travel", unaware),
         ],
-        ["The full model's two coefficients.", "The unaware model's coefficient."],
-        "Leaving out the intercept, scaling the columns, or fitting with a penalty.",
+        ["The aware model's two coefficients.", "The unaware model's coefficient."],
+        [
+            Mistake(
+                "Leaving out the intercept.",
+                {
+                    "Aware model, travel": origin_aware,
+                    "Aware model, woman": origin_gamma,
+                    "Unaware model, travel": origin_unaware,
+                },
+            )
+        ],
     )
     identity = Part(
         CALCULATION,
-        """One more regression, which does not use `pay`, accounts exactly for the change in the
-        coefficient of `travel`. Run it, give its coefficient of `travel`, and show that it
-        accounts for the change.""",
-        f"""Regress `woman` on `skill` and `travel`. The coefficient of `travel` is
-        $\\delta$, here {dec(delta)}. Then $\\beta + \\delta\\gamma$ is {dec(full, 4)} +
-        {term(delta, 5)} × {term(gamma, 4)} = {dec(blind)}, the unaware coefficient.""",
+        """The change in the coefficient of `travel` between the two models is omitted-variable
+        bias. Run the auxiliary regression that explains this change, and say which column you
+        regressed on which. Give its coefficient of `travel`, which we call $\\delta$. Then use
+        $\\delta$ and the aware model's coefficients to reproduce the unaware model's coefficient
+        of `travel`.""",
+        f"""The auxiliary regression predicts the dropped column from all the remaining features.
+        So we regress `woman` on `skill` and `travel`. The coefficient of `travel`, $\\delta$, is
+        {dec(delta)}.
+
+        Write $\\beta$ and $\\gamma$ for the aware model's coefficients of `travel` and `woman`.
+        The formula for omitted-variable bias says that the unaware coefficient is
+        $\\beta + \\delta\\gamma$. Here that is {dec(aware, 4)} + {term(delta, 5)} ×
+        {term(gamma, 4)} = {dec(unaware)}, which agrees with (a). Women travel less in this data, so
+        the unaware model uses travel as a proxy for sex.""",
         [
             Number(
                 "$\\delta$",
@@ -76,41 +98,61 @@ def where_the_penalty_goes(draw: Draw) -> Question:
             )
         ],
         [
-            "The regression of `woman` on both features, and its coefficient.",
-            "The check of the identity.",
+            "The regression of `woman` on both features, and its coefficient of `travel`.",
+            "Checks that $\\beta + \\delta\\gamma$ equals the unaware coefficient.",
         ],
-        "Leaving `skill` out of this regression. The identity is then only close.",
+        [
+            Mistake(
+                "Including `pay` as a feature in the auxiliary regression.",
+                {"$\\delta$": least_squares(woman, travel, skill, pay)[0]},
+            )
+        ],
     )
     offers = Part(
         CALCULATION,
-        """Find the gap in mean predicted pay, women minus men, under the unaware model. Find it
-        again under the full model, with `woman` averaged out by equal weights. Would other
-        weights change the second gap? Why?""",
-        f"""Women's mean minus men's is {dec(skill_gap, 4)} for `skill` and {dec(travel_gap, 4)}
-        for `travel`. So the unaware gap is {dec(blind_skill, 4)} × {term(skill_gap, 4)} +
-        {dec(blind, 4)} × {term(travel_gap, 4)} = {dec(blind_gap)}. The averaged gap is
-        {dec(full_skill, 4)} × {term(skill_gap, 4)} + {dec(full, 4)} × {term(travel_gap, 4)} =
-        {dec(averaged_gap)}. In this model sex only adds a fixed amount. Other weights would move
-        everyone's prediction alike, and leave the gap as it is.""",
+        """Find the gap in mean predicted pay, women minus men, under the unaware model. Next, use
+        the aware model to predict each person's pay once as a woman and once as a man, and average
+        the two predictions with equal weights. Find the same gap for these averaged predictions.
+        Would other weights change the averaged gap? Explain why or why not.""",
+        f"""In a linear model, the gap in mean predictions is the sum of each coefficient times the
+        gap in that feature's mean. The women's mean minus the men's is {dec(skill_gap, 4)} for
+        `skill`, and {dec(travel_gap, 4)} for `travel`. So the unaware gap is
+        {dec(unaware_skill, 4)} × {term(skill_gap, 4)} + {dec(unaware, 4)} × {term(travel_gap, 4)} =
+        {dec(unaware_gap)}.
+
+        Averaging gives everyone half of the coefficient of `woman`, so that term cancels in the
+        gap. With the aware model's other two coefficients, the averaged gap is
+        {dec(aware_skill, 4)} × {term(skill_gap, 4)} + {dec(aware, 4)} × {term(travel_gap, 4)} =
+        {dec(averaged_gap)}.
+
+        Other weights would not change this gap. The model has no interaction, so a change of
+        weights moves everyone's prediction by the same amount.""",
         [
-            Number("Unaware gap", blind_gap, within=0.01),
+            Number("Unaware gap", unaware_gap, within=0.01),
             Number(
                 "Averaged gap",
                 averaged_gap,
                 within=0.01,
-                slip=("Keeping each person's own sex", averaged_gap + gamma),
+                slip=("Predicting with each person's own sex", averaged_gap + gamma),
             ),
         ],
         [
             "The unaware gap.",
             "The averaged gap.",
-            "No, because the weights shift everyone by one amount.",
+            "Says no, because a change of weights moves every prediction by the same amount.",
         ],
-        "Expecting averaging to close the gap. What runs through the features stays.",
+        [
+            Mistake(
+                "Assuming that averaging closes the gap, although the groups' features differ.",
+                {"Averaged gap": 0},
+            )
+        ],
     )
-    text = f"""The file `{data.name}` has a row for each of {len(rows)} made-up employees. It
-    gives `woman` (1 for a woman, 0 for a man), a `skill` rating, days of `travel` in a month, and
-    `pay` in thousands. Use ordinary least squares, with an intercept, on all the rows."""
+    text = f"""The file `{data.name}` has a row for each of {len(rows)} made-up employees. The
+    column `woman` is 1 for a woman and 0 for a man. The column `skill` is a rating of the
+    employee's skill, `travel` is the number of days in a month that they travel for work, and
+    `pay` is in thousands a year. The rule that set this pay included a penalty on women. Fit every
+    regression by least squares, with an intercept, on all the rows."""
     return Question("Where the penalty goes", 4, text, [fits, identity, offers], data)
 
 
@@ -121,82 +163,118 @@ def a_yes_or_no_proxy(draw: Draw) -> Question:
     home, office = women_home + men_home, women_office + men_office
     q_home, q_office = women_home / home, women_office / office
     share = (women_home + women_office) / (home + office)
-    blind = beta + gamma * (q_home - q_office)
+    unaware = beta + gamma * (q_home - q_office)
     at_home, in_office = gamma * (q_home - share), gamma * (q_office - share)
     replies = {
-        "exaggerates a real penalty": "is paid less, but by less than the manager thinks",
+        "exaggerates a real deduction": "is paid less, but not by as much as the manager thinks",
         "has the wrong sign": "is paid more, and not less as the manager thinks",
-        "hides part of a premium": "is paid more, and by more than the manager thinks",
+        "hides part of a real bonus": "is paid more, and by more than the manager thinks",
     }
-    verdict = list(replies)[(beta > 0) + (blind > 0)]
-    require(verdict == draw.aim(replies), min(abs(beta), abs(blind)) > 0.35)
+    verdict = list(replies)[(beta > 0) + (unaware > 0)]
+    require(verdict == draw.aim(replies), min(abs(beta), abs(unaware)) > 0.35)
     require(q_home - q_office > 0.2)
 
+    women = women_home + women_office
     slope = Part(
         PROOF,
-        r"""The unaware model is the least-squares fit of pay on $x$, with an intercept. Let $q_1$
-        and $q_0$ be the shares of women among those with $x = 1$ and $x = 0$. Without quoting the
-        omitted-variable identity, prove that its coefficient is $\beta + \gamma (q_1 - q_0)$.
-        Find its value here.""",
-        f"""A line can take any two values at $x = 0$ and $x = 1$, and the number with the least
-        sum of squared distances from a set is its mean. So the fit passes through the two mean
-        pays. Those are $\\alpha + \\gamma q_0$ and $\\alpha + \\beta + \\gamma q_1$, and the
-        coefficient is their difference. Here it is {num(beta)} + {term(gamma)} ×
-        ({women_home}/{home} − {women_office}/{office}) = {dec(blind)}.""",
-        [Number("Unaware coefficient", blind, within=0.005)],
+        r"""The unaware model is the least-squares regression of pay on $x$ alone, with an
+        intercept. Let $q_1$ and $q_0$ be the shares who are women among the staff with $x = 1$
+        and among the staff with $x = 0$. Prove that the unaware model's coefficient of $x$ is
+        $\beta + \gamma (q_1 - q_0)$. Do not quote the formula for omitted-variable bias in your
+        proof. Then find the value of this coefficient for the firm.""",
+        f"""The feature $x$ has only two values, so the model makes one prediction for the office
+        and one for home. A straight line can pass through any two such predictions, so least
+        squares can choose each one separately. For a set of people, the single prediction with the
+        smallest sum of squared residuals is their mean. So the line passes through the mean pay in
+        each place.
+
+        The mean of $s$ in a place is the share of its staff who are women. So the mean pay is
+        $\\alpha + \\gamma q_0$ in the office, and $\\alpha + \\beta + \\gamma q_1$ at home. The
+        coefficient of $x$ is the rise from $x = 0$ to $x = 1$, which is
+        $\\beta + \\gamma (q_1 - q_0)$.
+
+        The firm has {home} staff at home and {office} in the office. So the coefficient is
+        {num(beta)} + {term(gamma)} × ({women_home}/{home} − {women_office}/{office}) =
+        {dec(unaware)}.""",
+        [Number("Unaware coefficient", unaware, within=0.005)],
         [
-            "Shows that the fit passes through the two means, or solves the normal equations.",
-            "Finds the two means, and subtracts.",
-            "The value.",
+            "Shows that the line passes through the two means, or solves the normal equations.",
+            "Finds the mean pay in each place, and subtracts.",
+            "The value of the coefficient.",
         ],
-        "Using the share of women who work from home, for the share of home workers who are women.",
+        [
+            Mistake(
+                "Dividing the women in each place by all the women, and not by that place's staff.",
+                {"Unaware coefficient": beta + gamma * (women_home - women_office) / women},
+            )
+        ],
     )
     shift = Part(
         CALCULATION,
-        """The averaged model keeps the true equation, and replaces $s$ with the share of women in
-        the whole firm. Find the unaware prediction minus the averaged one, for someone at home
-        and for someone in the office.""",
-        f"""The difference is $\\gamma$ times the local share of women minus the firm's. At home
-        it is {term(gamma)} × ({women_home}/{home} − {women_home + women_office}/{home + office})
-        = {dec(at_home)}. In the office it is {term(gamma)} × ({women_office}/{office} −
-        {women_home + women_office}/{home + office}) = {dec(in_office)}.""",
+        """The averaged model uses the firm's true rule for pay, but replaces everyone's $s$ with
+        the share of the whole staff who are women. For someone who works from home, find the
+        unaware model's prediction minus the averaged model's. Then do the same for someone who
+        works in the office.""",
+        f"""By (a), the unaware model predicts $\\alpha + \\beta x$ plus $\\gamma$ times the share
+        of women in the person's own place of work. The averaged model predicts
+        $\\alpha + \\beta x$ plus $\\gamma$ times the share of women in the whole firm, which is
+        {women}/{home + office}. When we subtract, $\\alpha + \\beta x$ cancels, and leaves
+        $\\gamma$ times the difference between the two shares.
+
+        At home, this is {term(gamma)} × ({women_home}/{home} − {women}/{home + office}) =
+        {dec(at_home)}. In the office, it is {term(gamma)} × ({women_office}/{office} −
+        {women}/{home + office}) = {dec(in_office)}.""",
         [
             Number("At home", at_home, within=0.005),
             Number("In the office", in_office, within=0.005),
         ],
         ["The difference at home.", "The difference in the office."],
-        "Averaging with equal weights.",
+        [
+            Mistake(
+                "Replacing $s$ with one half, and not with the firm's share of women.",
+                {"At home": gamma * (q_home - 0.5), "In the office": gamma * (q_office - 0.5)},
+            )
+        ],
     )
     reply = Part(
         JUDGEMENT,
-        """A manager says, "The unaware coefficient is what we pay for working from home. It has
-        nothing to do with sex, so we can set offers by it." In about 100 words, say how far it
-        misleads, who would be offered less than under the averaged model, and what averaging
-        would leave undecided.""",
-        f"""The coefficient of {dec(blind, 2)} {verdict}. Among people of one sex, the figure is
-        {num(beta)}: a home worker {replies[verdict]}. The rest is the penalty on women, passed on
-        because women are a larger share of the staff at home than in the office. Against the
-        averaged model, every home worker loses {dec(-at_home, 2)} thousand. That is
-        {women_home} women, and {men_home} men too. Averaging removes the proxy effect. It cannot
-        say whether the place of work ought to affect pay at all, which is a value judgement.""",
+        """A manager says, "The unaware coefficient is the effect of working from home on our pay.
+        It has nothing to do with sex, so we can use the unaware model to set salary offers." Write
+        a reply of about 100 words. Compare the unaware coefficient with the true effect of working
+        from home. Say who would be offered less by the unaware model than by the averaged model,
+        and why. Name one question about fair pay that averaging does not settle.""",
+        f"""The unaware coefficient of {dec(unaware, 2)} {verdict}. Among people of the same sex,
+        the effect is {num(beta)}, so a home worker {replies[verdict]}. The two coefficients
+        differ because of omitted-variable bias. Women are a larger share of the staff at home than
+        in the office, so working from home is a proxy for sex, and it carries part of the penalty
+        on women. The unaware model offers every home worker {dec(-at_home, 2)} thousand less than
+        the averaged model does. This affects {men_home} men as well as {women_home} women.
+        Averaging removes the proxy effect, but it keeps $\\beta$. Whether the place of work should
+        affect pay at all is a value judgement.""",
         [Verdict("The unaware coefficient", verdict)],
         [
             f"Compares the two coefficients, and sees that the unaware one {verdict}.",
-            "Says that home workers of both sexes lose, "
-            "because the place of work stands in for sex.",
-            "Says that averaging keeps $\\beta$, and cannot say whether that is fair.",
+            "Says that home workers of both sexes lose, because working from home is a proxy for "
+            "sex.",
+            "Says that averaging keeps $\\beta$, and cannot tell us whether that is fair.",
         ],
-        "Saying that only women lose. The unaware model treats a man at home just as it treats "
-        "a woman.",
+        [
+            Mistake(
+                "Saying that only women lose. The unaware model makes the same offer to a man and "
+                "a woman who both work from home."
+            )
+        ],
     )
     staff = table(
         ["", "Women", "Men"],
         [["At home", women_home, men_home], ["In the office", women_office, men_office]],
     )
-    text = f"""At a made-up firm, pay in thousands is exactly $\\alpha + \\beta x + \\gamma s$.
-    Here $x$ is 1 for someone who works from home, $s$ is 1 for a woman, and both are otherwise
-    0. The coefficients are $\\alpha = {start}$, $\\beta = {num(beta)}$ and
-    $\\gamma = {num(gamma)}$. These are the numbers of staff.
+    text = f"""At a made-up firm, each person's pay, in thousands a year, is exactly
+    $\\alpha + \\beta x + \\gamma s$. The feature $x$ is 1 for someone who works from home, and
+    zero for someone who works in the office. The protected attribute $s$ is 1 for a woman and 0
+    for a man. The coefficients are $\\alpha = {start}$, $\\beta = {num(beta)}$ and
+    $\\gamma = {num(gamma)}$, so the firm's rule includes a penalty on women. The table gives the
+    numbers of staff.
 
     {staff}"""
     return Question("A yes-or-no proxy", 4, text, [slope, shift, reply])
@@ -225,62 +303,111 @@ def three_weightings(draw: Draw) -> Question:
     require(all(abs(score - cut) > 0.006 for score in (population, shortcut)), 0.1 < cut < 0.9)
     same = (population > cut) == (shortcut > cut)
     require(abs(shortcut - population) > 0.012, same == draw.aim([True, False]))
-    verdict = "gives the same decision" if same else "changes the decision"
+    verdict = "keeps the same decision" if same else "changes the decision"
 
     each = Part(
         CALCULATION,
-        "Find the applicant's four counterfactual scores.",
-        f"In the table's order, the log-odds are {decs(z, 1)}. So the scores are {decs(scores)}.",
+        """Find the applicant's four counterfactual predictions. These are the model's scores for
+        four copies of the applicant's row, one for each combination of sex and age.""",
+        f"""We keep $x = {x}$ in every copy, and set $s$ and $a$ to each combination in turn. The
+        last term of $z$ is an interaction, which counts only when both $s$ and $a$ are one. In the
+        table's order, the log-odds are {decs(z, 1)}. Applying the sigmoid to each gives the scores
+        {decs(scores)}.""",
         [Number(name, score) for name, score in zip(names, scores, strict=True)],
         ["The two scores as a man.", "The two scores as a woman."],
-        "Leaving out the last term for an older woman.",
+        [
+            Mistake(
+                "Leaving out the interaction, which is the last term of $z$.",
+                {"Older women": sigmoid(z[3] - both)},
+            )
+        ],
     )
     averages = Part(
         CALCULATION,
-        """Find the adjusted score with uniform weights, and with population weights. Then find it
-        with custom weights that score everyone as a woman, and take the shares of the two ages
-        from all the training rows.""",
-        f"""Uniform: ({" + ".join(dec(score, 4) for score in scores)}) / 4 = {dec(uniform)}.
+        """Find the applicant's averaged score with uniform weights. Find it again with population
+        weights, which are the four combinations' shares of the training set. Then find it with
+        custom weights that score everyone as a woman. These give the younger woman's copy the
+        share of the whole training set who are younger, and the older woman's copy the share who
+        are older.""",
+        f"""Uniform weights give each copy one quarter. So the averaged score is
+        ({" + ".join(dec(score, 4) for score in scores)}) / 4 = {dec(uniform)}.
 
-        Population: ({products(counts, scores, 4)}) / {total} = {dec(population)}.
+        For population weights, we multiply each score by its combination's number of rows, and
+        divide by the total. This gives ({products(counts, scores, 4)}) / {total} =
+        {dec(population)}.
 
-        Custom: ({products([total - older, older], scores[2:], 4)}) / {total} = {dec(custom)}.""",
+        The custom weights use only the two scores as a woman. Counting both sexes, the training
+        set has {total - older} younger people and {older} older people. So the averaged score is
+        ({products([total - older, older], scores[2:], 4)}) / {total} = {dec(custom)}.""",
         [
             Number("Uniform", uniform),
             Number(
                 "Population",
                 population,
-                slip=("Multiplying the shares of sex and of age", dot(scores, margins) / total**2),
+                slip=(
+                    "Multiplying a sex's share by an age's share to get a combination's weight",
+                    dot(scores, margins) / total**2,
+                ),
             ),
             Number(
                 "Custom",
                 custom,
-                slip=("Taking the ages of women alone", dot(scores[2:], counts[2:]) / women),
+                slip=(
+                    "Taking the shares of the two ages among the women only",
+                    dot(scores[2:], counts[2:]) / women,
+                ),
             ),
         ],
-        ["The uniform average.", "The population average.", "The custom average."],
-        "Averaging the log-odds, and not the scores.",
+        [
+            "The score with uniform weights.",
+            "The score with population weights.",
+            "The score with custom weights.",
+        ],
+        [
+            Mistake(
+                "Averaging the log-odds, and applying the sigmoid afterwards.",
+                {
+                    "Uniform": sigmoid(sum(z) / 4),
+                    "Population": sigmoid(dot(z, counts) / total),
+                    "Custom": sigmoid(log_odds(1, older / total)),
+                },
+            )
+        ],
     )
     once = Part(
         CALCULATION,
-        f"""To save time, a colleague sets $s$ and $a$ to their means in the training rows, and
-        runs the formula once. What score does he get? A score above {num(cut)} is flagged. Does
-        his shortcut give the same decision as population weights?""",
-        f"""The means are {women}/{total} = {dec(women / total, 4)} for $s$, and {older}/{total} =
-        {dec(older / total, 4)} for $a$. The log-odds is then {dec(mean_z, 4)}, and the score is
-        {dec(shortcut)}. The average was {dec(population)}, so at a cut-off of {num(cut)} the
+        f"""To save time, a colleague averages the inputs. He replaces $s$ and $a$ with their means
+        in the training set, and uses the formula for $z$ once. What score does this shortcut give
+        the applicant? An applicant with a score above {num(cut)} is flagged. Does the shortcut
+        give the same decision as the averaged score with population weights?""",
+        f"""The mean of $s$ is the share who are women, which is {women}/{total} =
+        {dec(women / total, 4)}. The mean of $a$ is the share who are older, which is
+        {older}/{total} = {dec(older / total, 4)}. We put these into the formula, with their
+        product in place of $sa$. The log-odds is then {dec(mean_z, 4)}, and its sigmoid is
+        {dec(shortcut)}.
+
+        The averaged score with population weights is {dec(population)}. The two scores differ
+        because the model is not a straight line in $s$ and $a$. They are on
+        {"the same side" if same else "opposite sides"} of the threshold of {num(cut)}, so the
         shortcut {verdict}.""",
-        [Number("Shortcut", shortcut), Verdict("The shortcut", verdict)],
-        ["The shortcut's score.", "Both decisions, compared."],
-        "Expecting the two to agree. The model is not a straight line in $s$ and $a$.",
+        [Number("Shortcut's score", shortcut), Verdict("The shortcut", verdict)],
+        ["The shortcut's score.", "Compares both scores with the threshold."],
+        [
+            Mistake(
+                "Assuming that averaging the inputs is the same as averaging the predictions.",
+                {"Shortcut's score": population, "The shortcut": "keeps the same decision"},
+            )
+        ],
     )
-    text = f"""A made-up office's model gives the score $\\sigma(z)$, where $\\sigma$ is the
-    sigmoid and
+    text = f"""A made-up benefits office has a model that gives each applicant the score
+    $\\sigma(z)$. Here $\\sigma$ is the sigmoid, and the log-odds $z$ is
 
     $$z = {num(base)} {plus(hours)} x {plus(sex)} s {plus(age)} a {plus(both)} sa.$$
 
-    Here $x$ is years in work, $s$ is 1 for a woman and 0 for a man, and $a$ is 1 for an older
-    person and 0 for a younger. An applicant has $x = {x}$. These are the numbers of training rows.
+    The feature $x$ is the number of years in work. There are two protected attributes: $s$ is 1
+    for a woman and 0 for a man, and $a$ is 1 for an older person and 0 for a younger one. We will
+    score one applicant, who has $x = {x}$. The table gives the number of rows in the training set
+    for each combination of sex and age.
 
     {table(["Combination", "Rows"], zip(names, counts, strict=True))}"""
     return Question("Three weightings and a shortcut", 5, text, [each, averages, once])
@@ -311,78 +438,138 @@ def who_comes_first(draw: Draw) -> Question:
         require(first - second > 0.008)
     equal, population = (max(scores, key=scores.__getitem__) for scores in averaged)
     verdict = "can come first" if can else "can never come first"
-    matters = "does not change the winner" if equal == population else "changes the winner"
+
+    def against_uniform(winner: str) -> str:
+        return "does not change the winner" if winner == equal else "changes the winner"
+
+    matters = against_uniform(population)
 
     always = Part(
         PROOF,
-        """Take any two people and any number of combinations. Weights are never negative, and add
-        up to one. Prove that the first person's adjusted score is at least the second's for all
-        weights, if and only if the first scores at least as high in every combination.""",
-        r"""Let $d_v$ be the first person's score minus the second's in combination $v$. The
-        difference in adjusted scores is $\sum_v w_v d_v$. If no $d_v$ is negative, neither is
-        that sum, since no weight is. If some $d_v$ is negative, put all the weight on that
-        combination, and the second person is ahead.""",
+        """This part is about any two people, and any number of groups. Each person has a
+        counterfactual prediction for every group. Both people's predictions are averaged with the
+        same weights, which are never negative and add up to one. Prove that the following two
+        statements are equivalent, so that each implies the other.
+
+        (i) For every choice of weights, the first person's averaged score is at least as high as
+        the second person's.
+
+        (ii) For every group, the first person's counterfactual prediction is at least as high as
+        the second person's.""",
+        r"""Let $d_v$ be the first person's counterfactual prediction for group $v$ minus the
+        second person's. Both people get the same weights $w_v$, so the difference between their
+        averaged scores is $\sum_v w_v d_v$.
+
+        Suppose that (ii) holds, so that no $d_v$ is negative. No weight is negative either, so the
+        sum cannot be negative, whatever the weights are. This proves (i).
+
+        Now suppose that (i) holds, and take any group $v$. We may put all the weight on that
+        group, and the sum is then just $d_v$. By (i), this is not negative. The same argument
+        works for every group, which proves (ii).""",
         [],
         [
-            'The "if" direction, using the signs of the weights.',
-            'The "only if" direction, with weights that show it.',
+            "Proves that (ii) implies (i), using the fact that no weight is negative.",
+            "Proves that (i) implies (ii), by choosing suitable weights.",
         ],
-        "Proving one direction only.",
+        [Mistake("Proving only one of the two directions.")],
     )
     middle = Part(
         PROOF,
-        """Neither rival beats Ros in both columns. For which $w$ is she ahead of Quin? For which
-        is she ahead of Pia? Prove or disprove that some $w$ puts her strictly first.""",
-        f"""The adjusted scores are {line(pia)} for Pia, {line(quin)} for Quin and {line(ros)} for
-        Ros. She is ahead of Quin exactly when $w$ is above {num(quin[1] - ros[1])} /
-        {num(ros[0] - quin[0] + quin[1] - ros[1])} = {dec(above)}. She is ahead of Pia exactly
-        when $w$ is below {num(ros[1] - pia[1])} / {num(pia[0] - ros[0] + ros[1] - pia[1])} =
-        {dec(below)}. {"Any $w$ between them does both" if can else "No $w$ does both"}, so she
-        {verdict}.""",
+        """Now return to the three finalists. Neither Pia nor Quin scores higher than Ros in both
+        columns of the table. Find the values of $w$ for which Ros has a higher averaged score than
+        Quin. Find the values for which she has a higher averaged score than Pia. Is there a value
+        of $w$ that puts Ros ahead of both? Prove your answer.""",
+        f"""Each averaged score is the score as a man, plus $w$ times the difference between the
+        two columns. This gives {line(pia)} for Pia, {line(quin)} for Quin, and {line(ros)} for
+        Ros.
+
+        At $w = 0$, Ros is {num(quin[1] - ros[1])} behind Quin, and the difference between their
+        slopes is {num(ros[0] - quin[0] + quin[1] - ros[1])} in her favour. So she is ahead of Quin
+        exactly when $w$ is above {num(quin[1] - ros[1])} /
+        {num(ros[0] - quin[0] + quin[1] - ros[1])} = {dec(above)}.
+
+        At $w = 0$, Ros is {num(ros[1] - pia[1])} ahead of Pia, and the difference between their
+        slopes is {num(pia[0] - ros[0] + ros[1] - pia[1])} in Pia's favour. So Ros is ahead of Pia
+        exactly when $w$ is below {num(ros[1] - pia[1])} /
+        {num(pia[0] - ros[0] + ros[1] - pia[1])} = {dec(below)}.
+
+        To come first, Ros needs one value of $w$ that meets both conditions.
+        {"Any $w$ between these two numbers does so" if can else "No $w$ does so"}, which means
+        that she {verdict}.""",
         [
-            Number("Ahead of Quin above", above),
-            Number("Ahead of Pia below", below),
+            Number("Ahead of Quin when $w$ is above", above),
+            Number("Ahead of Pia when $w$ is below", below),
             Verdict("Ros", verdict),
         ],
         [
-            "The range in which she beats Quin.",
-            "The range in which she beats Pia.",
-            "The conclusion, from whether the ranges overlap.",
+            "The range of $w$ in which Ros is ahead of Quin.",
+            "The range of $w$ in which Ros is ahead of Pia.",
+            "The conclusion, from whether the two ranges overlap.",
         ],
-        "Arguing from (a) that she can win. Beating each rival at some weight is not beating "
-        "both at one.",
+        [
+            Mistake(
+                "Arguing from (a) that Ros can beat each rival, and so can win, without "
+                "checking that she beats both at the same value of $w$.",
+                {"Ros": "can come first"},
+            ),
+            Mistake(
+                "Checking only the two columns of the table, and not the weights in between.",
+                {"Ros": "can never come first"},
+            ),
+        ],
     )
+    # Rounded, so that an exact tie goes to the first name on every computer.
+    swapped = max(people, key=lambda name: round(dot(people[name], [1 - share, share]), 8))
     award = Part(
         JUDGEMENT,
-        f"""Women make up {num(share)} of the training rows. The trustees will use either equal
-        weights or population weights. They say, "No score depends on its owner's sex, so the
-        choice is a technical detail." Who wins under each? In about 80 words, answer them, and
-        say how they should choose.""",
-        f"""Equal weights give {decs(averaged[0].values())}, so {equal} wins. Population weights
-        give {decs(averaged[1].values())}, so {population} wins. This choice {matters}. It is
-        true that no score depends on its owner's sex. But sex interacts with the other features,
-        so the weights can change the order: $w = 1$ picks Pia and $w = 0$ picks Quin. No weights
-        are neutral. The trustees should fix them before they see the applicants, and publish
-        them with their reasons.""",
+        f"""Women make up {num(share)} of the model's training set. The trustees will use either
+        uniform weights or population weights. Find who wins the scholarship under each choice.
+
+        The trustees say, "No averaged score depends on the person's own sex, so the choice of
+        weights is only a technical detail." In about 80 words, say whether they are right, and how
+        they should choose the weights.""",
+        f"""Uniform weights have $w = 0.5$. They give Pia, Quin and Ros the scores
+        {decs(averaged[0].values())}, so {equal} wins. Population weights have $w = {num(share)}$.
+        They give {decs(averaged[1].values())}, so {population} wins. For these finalists, the
+        choice between the two {matters}.
+
+        The trustees are right that every averaged score passes the flip test. But the effect of
+        sex differs from one finalist to another, so the model has an interaction, and the weights
+        can change the order. For example, Pia wins at $w = 1$ and Quin wins at $w = 0$. The data
+        cannot tell us which weights are right, so the choice is a value judgement. The trustees
+        should fix the weights before they see the applicants, and publish them with their
+        reasons.""",
         [
-            Verdict("Equal weights", equal),
-            Verdict("Population weights", population),
-            Verdict("This choice", matters),
+            Verdict("Winner with uniform weights", equal),
+            Verdict("Winner with population weights", population),
+            Verdict("The choice between them", matters),
         ],
         [
             "Both winners.",
-            "Denies that the choice is a detail, because weights can change the order.",
-            "Proposes a way to choose that is open or fixed in advance, with a reason.",
+            "Says that weights can change the order, so choosing them is more than a detail, "
+            "whether or not the winner changes here.",
+            "Proposes a way to choose that is public or fixed in advance, with a reason.",
         ],
-        "Calling population weights neutral because they come from the data.",
+        [
+            Mistake(
+                "Putting the share of women on the score as a man.",
+                {
+                    "Winner with population weights": swapped,
+                    "The choice between them": against_uniform(swapped),
+                },
+            ),
+            Mistake("Calling population weights neutral because they come from the data."),
+        ],
     )
     shown = table(
         ["", "As a woman", "As a man"],
         [[name, dec(w, 2), dec(m, 2)] for name, (w, m) in people.items()],
     )
-    text = f"""A made-up trust gives one scholarship, to the highest adjusted score. It puts a
-    weight $w$ on the score as a woman, and $1 - w$ on the score as a man. These are the three
-    finalists' counterfactuals.
+    text = f"""A made-up trust gives one scholarship. Its model takes sex as an input, so the trust
+    uses counterfactual averaging. It scores each finalist once as a woman and once as a man. The
+    averaged score puts a weight $w$ on the score as a woman, and $1 - w$ on the score as a man,
+    where $w$ is between zero and one. The finalist with the highest averaged score wins. The table
+    gives the counterfactual predictions for the three finalists.
 
     {shown}"""
     return Question("Who comes first?", 5, text, [always, middle, award])
