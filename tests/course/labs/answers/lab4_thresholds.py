@@ -32,8 +32,8 @@ ANSWERS = {
         wrong("lost + handling", "interest - handling", says="chance of default"),
         wrong("interest + lost", "interest - handling", says="odds"),
         wrong("return ", "return 100 * ", says="percentage"),
-        wrong("return lost + handling / interest + lost", says="solve for p"),
-        wrong("lost + handling", "lost + HANDLING", says="solve for p"),
+        wrong("return lost + handling / interest + lost", says="Put brackets"),
+        wrong("lost + handling", "lost + HANDLING", says="own HANDLING"),
         wrong("(interest + lost)", "100", says="all three arguments"),
         wrong("return round((lost + handling) / (interest + lost), 2)", says="rounded too far"),
     ],
@@ -78,6 +78,22 @@ ANSWERS = {
             found = lent.sum(), lent @ repaid / (share @ repaid), lent @ repaid / lent.sum()
             return tuple(round(rate, 4) for rate in found)
         """),
+        right("""
+            lent = share * (score >= threshold)
+            good = lent @ repaid
+            return (rate for rate in (lent.sum(), good / (share @ repaid), good / lent.sum()))
+        """),
+        wrong(".sum()", ".mean()", says="already weights"),
+        wrong("share[lent].sum()", "share[lent].mean()", says="add up the shares"),
+        wrong("good_loans / loan_rate", "would_repay[lent].mean()", says="already weighted"),
+        wrong(
+            "good_loans / loan_rate",
+            "np.mean(would_repay[lent] / loan_rate)",
+            says="already weighted",
+        ),
+        wrong("share * repaid", "100 * share * repaid", says="percentage"),
+        wrong("return loan_rate,", "return 100 * loan_rate,", says="percentage"),
+        wrong("score >= threshold", "score >= threshold & share > 0", says="brackets"),
         wrong(">=", ">", says="equal to the threshold"),
         wrong(">=", "==", says="above the threshold get"),
         wrong(">=", "<", says="people refused"),
@@ -102,8 +118,8 @@ ANSWERS = {
         wrong("good_loans / loan_rate", "repaid[lent].mean()", says="For the PPV"),
         wrong(" / would_repay.sum()", "", says="those who would repay, not"),
         wrong(" / loan_rate", "", says="those with a loan, not"),
-        wrong("share * repaid", "share * (1 - repaid)", says="Picture 100 people"),
-        wrong("score >= threshold", "repaid >= threshold / 100", says="Picture 100 people"),
+        wrong("share * repaid", "share * (1 - repaid)", says="those who default"),
+        wrong("score >= threshold", "repaid >= threshold / 100", says="not with `repaid`"),
         wrong(
             "score >= threshold",
             "score >= score[np.abs(score - threshold).argmin()]",
@@ -160,8 +176,13 @@ ANSWERS = {
         wrong("return ", "return 100 * ", says="not for a hundred"),
         wrong("loan_rate * (", "loan_rate * abs(", says="Keep the minus sign"),
         wrong(_PER_LOAN, f"max(0, {_PER_LOAN})", says="not zero"),
-        wrong("handling", "HANDLING", says="Picture 100 applicants"),
-        wrong(f"return loan_rate * {_PER_LOAN}", says="Picture 100 applicants"),
+        wrong("handling", "HANDLING", says="own HANDLING"),
+        wrong(f"return loan_rate * {_PER_LOAN}", says="Put brackets"),
+        wrong(
+            _PER_LOAN,
+            "np.mean([ppv * (interest - handling), (ppv - 1) * (lost + handling)])",
+            says="already weighted",
+        ),
         right("""
             point = round(break_even(interest, lost, handling), 4)
             return loan_rate * (ppv - point) * (interest + lost)
@@ -263,8 +284,16 @@ ANSWERS = {
         wrong("share * ", "100 * share * ", says="percentages"),
         wrong(_MOVED, "moved = share * ((score >= new) != (score >= old))", says="minus signs"),
         wrong(_MOVED, "moved = share * ((score >= new) & (score < old))", says="can rise too"),
-        wrong("(moved * (1 - repaid)).sum()", "1 - moved @ repaid", says="Picture 100 people"),
-        wrong(".sum()", ".mean()", says="Picture 100 people"),
+        wrong(
+            "(moved * (1 - repaid)).sum()", "1 - moved @ repaid", says="Only the people who moved"
+        ),
+        wrong(
+            _CHANGES,
+            "(moved * repaid)[moved != 0].mean(), (moved * (1 - repaid))[moved != 0].mean()",
+            says="already weighted",
+        ),
+        wrong(_MOVED, "moved = share * (score >= new & score < old)", says="brackets"),
+        wrong(".sum()", ".mean()", says="already weights"),
         wrong(_MOVED, "moved = share * ((score >= new) - (score >= old))", says="TypeError"),
         wrong(
             """
@@ -290,7 +319,7 @@ ANSWERS = {
         right("return np.abs(profits - np.max(profits, 0, keepdims=True)).max(-1)"),
         right("return -(profits - profits.max(axis=0)).min(axis=1)"),
         right("return tuple((profits - row).max() for row in profits)"),
-        wrong("axis=1", "axis=0", says="in each world"),
+        wrong("axis=1", "axis=0", says="in each scenario"),
         wrong("max(axis=0)", "max(axis=1, keepdims=True)", says="with itself"),
         wrong("max(axis=0)", "max()", says="its own best"),
         wrong("axis=0", "axis=1", says="not in a row"),

@@ -20,8 +20,8 @@ def lab():
 
 def measured(measure, samples):
     """The published tables' figures, and their 95% margins."""
-    published, *redrawn = (measure(*sample) for sample in samples)
-    margin = 1.96 * np.std(redrawn, axis=0, ddof=1)
+    published, *resampled = (measure(*sample) for sample in samples)
+    margin = 1.96 * np.std(resampled, axis=0, ddof=1)
     return published, pd.DataFrame(margin, published.index, published.columns)
 
 
@@ -43,7 +43,38 @@ def test_the_set_up_is_as_described(lab):
         assert np.abs(np.interp(score, score[tenths], repaid[tenths]) - repaid).max() < 0.001
 
 
-def test_each_rule_evens_out_its_own_rate(lab):
+def test_the_worked_examples_agree_with_the_solutions(lab):
+    assert lab.break_even(25, 55, 5) == 0.75
+    tiny = np.array([[30, 70], [0.6, 0.4], [0.5, 0.9]])
+    assert lab.rates_at(*tiny, 50) == pytest.approx((40 / 100, 36 / 66, 36 / 40))
+    assert lab.profit(0.4, 0.9, 25, 55, 5) == pytest.approx(4.8)
+    assert lab.matching_threshold(np.array([15, 45, 75]), np.array([0.8, 0.6, 0.3]), 0.5) == 45
+    assert lab.loans_gained(*tiny, 50, 80) == pytest.approx((-0.36, -0.04))
+    assert lab.worst_regret(np.array([[12, 2], [10, 8]])).tolist() == [6, 2]
+
+
+def test_todays_rule_is_as_described(lab):
+    lornas = lab.tables["Black"].set_index("score").loc[LORNA]
+    assert (round(lornas["share"], 4), round(lornas["repaid"], 2)) == (0.0036, 0.87)
+    steps = lab.rates["Black"].loc[[20, 40, 60]].diff().dropna()
+    assert (np.sign(steps[["loan rate", "TPR", "PPV"]]) == [-1, -1, 1]).all(axis=None)
+    assert lab.today == 41
+    assert [round(rates.loc[41, "PPV"], 2) for rates in lab.rates.values()] == [0.87, 0.96]
+    matched = {rule: lab.matches(lab.rates, rate)[41] for rule, rate in lab.rules.items()}
+    assert max(matched[PARITY], matched[OPPORTUNITY]) < 41 < matched[PREDICTIVE] - 30
+
+
+def test_both_reasons_for_the_gap_in_ppv_play_a_part(lab):
+    assert (lab.wendells["White threshold"], lab.wendells["Black threshold"]) == (39, 71)
+    score, black_share, black_repaid = lab.arrays(lab.tables["Black"])
+    _, white_share, white_repaid = lab.arrays(lab.tables["White"])
+    assert (black_repaid < white_repaid).mean() > 0.9
+    black, white = (rates.loc[lab.today, "PPV"] for rates in lab.rates.values())
+    for share, repaid in [(black_share, white_repaid), (white_share, black_repaid)]:
+        assert black + 0.01 < lab.rates_at(score, share, repaid, lab.today)[2] < white - 0.01
+
+
+def test_each_rule_makes_its_own_rate_equal(lab):
     for rule, rate, within in [(PARITY, "loan rate", 0.016), (OPPORTUNITY, "TPR", 0.011)]:
         plans = lab.plans.xs(rule, level="rule")
         assert (plans[f"Black {rate}"] - plans[f"White {rate}"]).abs().max() < within
@@ -90,7 +121,7 @@ def test_with_groups_of_equal_size_it_costs_more_and_still_takes_loans(lab):
 def test_who_pays_for_equal_opportunity(lab):
     change, margin = (each.loc[OPPORTUNITY] for each in measured(lab.who_pays, lab.samples))
     assert change.round().tolist()[:4] == [-6, 7, 4, -4]
-    assert round(margin["profit, %"]) == 1
+    assert round(change["profit, %"], 1) == -5.8 and 0.5 < margin["profit, %"] <= 0.6
 
 
 def test_the_price_of_demographic_parity_rests_on_the_costs_and_the_groups(lab):
