@@ -5,7 +5,7 @@ from tests.course.labs.bank import right, wrong
 SOFT_GAP = "p[young].mean() - p[~young].mean()"
 DECISION_GAP = "turned_down[young].mean() - turned_down[~young].mean()"
 LOG_LOSS = "-np.mean(y * np.log(p) + (1 - y) * np.log(1 - p))"
-GAP_SLOPE = "Z.T @ (contrast * p * (1 - p))"
+GAP_SLOPE = "Z.T @ (a * p * (1 - p))"
 DRAW = "rng.integers(len(young), size=len(young))"
 RESAMPLED_GAP = "decisions[in_group].mean() - decisions[~in_group].mean()"
 
@@ -38,6 +38,20 @@ ANSWERS = {
         wrong(SOFT_GAP, f"abs({SOFT_GAP})", says="Keep the sign"),
         wrong(f"soft, {DECISION_GAP}", "soft", says="sequence of length 2"),
         wrong(f"soft, {DECISION_GAP}", f"100 * soft, 100 * ({DECISION_GAP})", says="percentage"),
+        wrong(DECISION_GAP, f"100 * ({DECISION_GAP})", says="percentage"),
+        wrong(DECISION_GAP, "turned_down[young].sum() - turned_down[~young].sum()", says="counts"),
+        wrong(
+            DECISION_GAP,
+            "np.mean(turned_down & young) - np.mean(turned_down & ~young)",
+            says="own size",
+        ),
+        wrong(
+            DECISION_GAP,
+            "np.mean(p > threshold & young) - np.mean(p > threshold & ~young)",
+            says="brackets",
+        ),
+        wrong("~young", "1 - young", says="row numbers"),
+        wrong("~young", "not young", says="p[~young]"),
     ],
     "q2_objective": [
         right(LOG_LOSS, "-np.mean(y * np.log(p + 1e-7) + (1 - y) * np.log(1 - p + 1e-7))"),
@@ -65,6 +79,15 @@ ANSWERS = {
         wrong(" + (1 - y) * np.log(1 - p)", "", says="y = 0"),
         wrong("p[~young]", "p", says="not with everyone"),
         wrong("Z @ w", "Z * w", says="raised ValueError"),
+        wrong("(1 - y)", "~y", says="~ turns"),
+        wrong(
+            SOFT_GAP,
+            "np.mean(np.where(young, 1 / young.sum(), -1 / (~young).sum()) * p)",
+            says="already",
+        ),
+        wrong(SOFT_GAP, "p[young].sum() - p[~young].sum()", says="mean probabilities"),
+        wrong(SOFT_GAP, f"100 * ({SOFT_GAP})", says="percentage"),
+        wrong("-np.mean(y", "np.mean(-y", says="both terms"),
     ],
     "q3_gradient": [
         right("""
@@ -79,13 +102,13 @@ ANSWERS = {
             share = np.where(young, 1 / young.sum(), -1 / (~young).sum())
             return list(((p - y) / len(y) + 2 * lam * np.sum(share * p) * share * p * (1 - p)) @ Z)
         """),
-        right(GAP_SLOPE, "np.einsum('i,i,ij->j', contrast, p - p**2, Z)"),
+        right(GAP_SLOPE, "np.einsum('i,i,ij->j', a, p - p**2, Z)"),
         right("Z.T @ (p - y) / len(y)", "-np.average(Z.T * (y - p), axis=1)"),
         wrong("2 * lam", "lam", says="factor of 2"),
         wrong("2 * lam", "2", says="`lam`"),
-        wrong("(contrast @ p) * ", "", says="still has G"),
-        wrong("(contrast @ p)", "abs(contrast @ p)", says="sign of G"),
-        wrong("(contrast @ p)", "(contrast @ p) ** 2", says="not its square"),
+        wrong("(a @ p) * ", "", says="still has G"),
+        wrong("(a @ p)", "abs(a @ p)", says="sign of G"),
+        wrong("(a @ p)", "(a @ p) ** 2", says="not its square"),
         wrong(" * p * (1 - p)", "", says="slope of the sigmoid"),
         wrong(" / len(y)", "", says="number of rows"),
         wrong(" / len(y)", " / len(w)", says="number of rows"),
@@ -106,6 +129,17 @@ ANSWERS = {
             """,
             says="axis=0",
         ),
+        wrong(GAP_SLOPE, f"{GAP_SLOPE} / len(y)", says="already"),
+        wrong("(a @ p)", "np.mean(a * p)", says="already"),
+        wrong("(a @ p) * gap_slope", "np.mean(a * p) * gap_slope / len(y)", says="already"),
+        wrong("young.sum() - ~young", "young.sum() + ~young", says="negative"),
+        wrong(
+            "young / young.sum() - ~young / (~young).sum()",
+            "np.where(young, 1, -1)",
+            says="size of",
+        ),
+        wrong("/ (~young).sum()", "/ ~young.sum()", says="(~young).sum()"),
+        wrong("Z.T @", "Z @", says="Z.T"),
     ],
     "q4_bootstrap": [
         right(DRAW, "rng.choice(np.arange(len(refused)), len(refused), replace=True)"),
@@ -127,16 +161,24 @@ ANSWERS = {
         wrong("rng.integers", "np.random.default_rng(0).integers", says="inside the loop"),
         wrong("young[drawn]", "young", says="same row numbers"),
         wrong("[2.5, 97.5]", "[5, 95]", says="90% interval"),
-        wrong("[2.5, 97.5]", "[0.025, 0.975]", says="counts to 100"),
-        wrong("[2.5, 97.5]", "[97.5, 2.5]", says="low end first"),
+        wrong("[2.5, 97.5]", "[0.025, 0.975]", says="give it 2.5"),
+        wrong("[2.5, 97.5]", "[97.5, 2.5]", says="lower limit first"),
         wrong(RESAMPLED_GAP, f"abs({RESAMPLED_GAP})", says="Keep the sign"),
-        wrong(RESAMPLED_GAP, f"-({RESAMPLED_GAP})", says="young minus"),
+        wrong(RESAMPLED_GAP, f"-({RESAMPLED_GAP})", says="young minus older"),
         wrong("size=len(young)", "size=n_draws", says="as many people"),
         wrong("range(n_draws)", "range(2000)", says="`n_draws`"),
         wrong(
             "np.percentile(resampled_gaps, [2.5, 97.5])",
             "np.mean(resampled_gaps) + np.array([-1.96, 1.96]) * np.std(resampled_gaps)",
             says="Take percentiles",
+        ),
+        wrong("return np.percentile", "return 100 * np.percentile", says="percentage"),
+        wrong("np.percentile", "np.quantile", says="np.quantile takes"),
+        wrong("refused[drawn]", "refused", says="same row numbers"),
+        wrong(
+            RESAMPLED_GAP,
+            "np.mean(decisions & in_group) - np.mean(decisions & ~in_group)",
+            says="own size",
         ),
     ],
     "q5_out_of_fold": [
@@ -192,6 +234,8 @@ ANSWERS = {
             """,
             says="no scaling",
         ),
+        wrong("return scores", "return 100 * scores", says="percentage"),
+        wrong("fold != number", "~fold == number", says="~ turns"),
     ],
     "q6_cost": [
         right("return sum(5 * b * (not a) + a * (1 - b) for a, b in zip(refused, y)) / len(y)"),
@@ -209,6 +253,30 @@ ANSWERS = {
         wrong("    bad_loans,", "    refused = ~refused\n    bad_loans,", says="True means"),
         wrong(
             "return 5 * np.mean(~refused[y == 1]) + np.mean(refused[y == 0])", says="all applicants"
+        ),
+        right("(y == 0)", "~y"),  # after &, only the last bit of ~y counts
+        wrong("return np.mean(5 * y * ~refused + ~y * refused)", says="~ turns"),
+        wrong("refused & (y == 0)", "y == 0 & refused", says="brackets"),
+        wrong(
+            "~refused & (y == 1), refused & (y == 0)",
+            "y == 1 & ~refused, y == 0 & refused",
+            says="brackets",
+        ),
+        wrong(
+            "~refused & (y == 1), refused & (y == 0)",
+            "~refused & y == 1, refused & y == 0",
+            says="brackets",
+        ),
+        wrong("return np.mean", "return 100 * np.mean", says="percentage"),
+        wrong(
+            "np.mean(5 * bad_loans + lost_customers)",
+            "np.mean((5 * bad_loans + lost_customers)[refused != y])",
+            says="all applicants",
+        ),
+        wrong(
+            "(y == 1), refused & (y == 0)",
+            "(y == 0), refused & (y == 1)",
+            says="1 means a bad risk",
         ),
     ],
 }

@@ -45,6 +45,8 @@ ANSWERS = {
             says="different people",
         ),
         wrong("    return", "    rows[column] = 1\n    return", says="changed `rows`"),
+        wrong("np.mean", "100 * np.mean", says="percentage"),
+        wrong("predict(with_one) -", "predict(rows) -", says="rows as they are"),
     ],
     "q2_table": [
         right("return np.array([predict(rows.assign(**c)) for c in combinations]).T"),
@@ -59,10 +61,10 @@ ANSWERS = {
         """),
         right("return pd.DataFrame({str(c): predict(rows.assign(**c)) for c in combinations})"),
         right("return np.stack([predict(rows.assign(**c)) for c in combinations], axis=-1)"),
-        wrong("np.column_stack", "np.array", says="on its side"),
+        wrong("np.column_stack", "np.array", says="swapped"),
         wrong("np.column_stack", "np.concatenate", says="table of shape"),
         wrong("rows.assign(**setting)", "rows", says="as they were"),
-        wrong("**setting", "**dict(list(setting.items())[:1])", says="every column"),
+        wrong("**setting", "**dict(list(setting.items())[:1])", says="only the first"),
         wrong("**setting", "group=setting['group']", says="no size or name"),
         wrong("in combinations", "in combinations[:2]", says="table of shape"),
         wrong("in combinations", "in sorted(combinations, key=str)", says="order"),
@@ -77,6 +79,17 @@ ANSWERS = {
             """,
             says="changed `rows`",
         ),
+        right("return list(zip(*[predict(rows.assign(**c)) for c in combinations]))"),
+        wrong("np.column_stack", "tuple", says="swapped"),
+        wrong(
+            """
+            columns = [predict(rows.assign(**c)) for c in combinations]
+            return np.array(columns).reshape(len(rows), -1)
+            """,
+            says="reshape",
+        ),
+        wrong("**setting", "setting=setting", says="stars"),
+        wrong("**setting", "**dict(list(setting.items())[-1:])", says="only the last"),
     ],
     "q3_weights": [
         right("return [(train[list(c)] == pd.Series(c)).all(axis=1).mean() for c in combinations]"),
@@ -97,17 +110,35 @@ ANSWERS = {
             shares = train[list(combinations[0])].value_counts(normalize=True).to_dict()
             return np.array([shares.get(tuple(c.values()), 0) for c in combinations])
         """),
-        wrong(SHARE, "np.mean(matches, 1).prod()", says="joint"),
+        wrong(SHARE, "np.mean(matches, 1).prod()", says="at once"),
         wrong(SHARE, "matches[-1].mean()", says="all the columns"),
         wrong(".mean()", ".sum()", says="counts"),
         wrong("np.all", "np.any", says="all the columns"),
         wrong("np.array(shares)", "[s for s in shares if s]", says="nobody has"),
         wrong("in combinations", "in sorted(combinations, key=str)", says="order"),
-        wrong("return np.full(len(combinations), 1 / len(combinations))", says="equal weights"),
+        wrong("return np.full(len(combinations), 1 / len(combinations))", says="uniform weights"),
         wrong("return [np.mean(train['group'] == c['group']) for c in combinations]", says="name"),
         wrong(
             "return [np.mean((train.a == c['a']) & (train.b == c['b'])) for c in combinations]",
             says="names of the columns",
+        ),
+        right("np.array(shares)", "tuple(shares)"),
+        wrong("np.array(shares)", "100 * np.array(shares)", says="percentage"),
+        wrong("np.array(shares)", "np.array(shares) / len(train)", says="already"),
+        wrong(SHARE, "matches[0].mean()", says="all the columns"),
+        wrong(SHARE, "np.mean(matches)", says="all the columns"),
+        wrong("axis=0", "axis=1", says="axis"),
+        wrong(
+            """
+            shares = []
+            for setting in combinations:
+                keep = np.full(len(train), True)
+                for name, value in setting.items():
+                    keep = keep & train[name] == value
+                shares.append(keep.mean())
+            return shares
+            """,
+            says="brackets",
         ),
     ],
     "q4_average": [
@@ -124,6 +155,18 @@ ANSWERS = {
         wrong(" @ weights", "[:, :2] @ weights[:2]", says="more than two"),
         wrong(AVERAGE, f"predict(rows.assign(**{MEAN_SETTING}))", says="averaged the inputs"),
         wrong(AVERAGE, f"np.mean({AVERAGE})", says="sequence of length"),
+        wrong(
+            AVERAGE,
+            "(counterfactual_table(predict, rows, combinations) * weights).mean(axis=1)",
+            says="do not divide",
+        ),
+        wrong(
+            AVERAGE,
+            "(counterfactual_table(predict, rows, combinations) * weights).sum(axis=0)",
+            says="axis=1",
+        ),
+        wrong(" @ weights", ".sum(axis=1)", says="by its weight"),
+        wrong(" @ weights", " @ weights * 100", says="percentage"),
     ],
     "q5_changes": [
         right("return np.mean(after[member] > before[member]), np.mean((after < before)[member])"),
@@ -136,16 +179,32 @@ ANSWERS = {
             people = pd.DataFrame({"old": before, "new": after})[member]
             return people.eval("new and not old").mean(), people.eval("old and not new").mean()
         """),
-        wrong("gained, lost =", "lost, gained =", says="newly flagged first"),
+        wrong("newly, no_longer =", "no_longer, newly =", says="newly flagged first"),
         wrong("[member]", "", says="only the members"),
         wrong("[member]", "[~member]", says="is True"),
         wrong("[member].mean()", "[member].sum() / len(member)", says="number of members"),
         wrong(".mean()", ".sum()", says="counts"),
-        wrong("after & ~before, before & ~after", "after, ~after", says="had no flag before"),
+        wrong("after & ~before, before & ~after", "after, ~after", says="decision changed"),
         wrong(
             "return after[member & ~before].mean(), 1 - after[member & before].mean()",
             says="all the members",
         ),
+        wrong(".mean()", ".mean() * 100", says="percentage"),
+        wrong(
+            "return np.mean(after & ~before & member), np.mean(before & ~after & member)",
+            says="number of members",
+        ),
+        wrong(
+            "after & ~before, before & ~after",
+            "after == 1 & before == 0, before == 1 & after == 0",
+            says="brackets",
+        ),
+        wrong(
+            "after & ~before, before & ~after",
+            "after & before == 0, before & after == 0",
+            says="brackets",
+        ),
+        wrong("after & ~before, before & ~after", "after, before", says="decision changed"),
     ],
     "q6_interval": [
         right("ddof=1", ""),
@@ -171,5 +230,22 @@ ANSWERS = {
         wrong("after.astype(int) - before.astype(int)", "after != before", says="counts as -1"),
         wrong("change.mean()", "abs(change.mean())", says="Keep the sign"),
         wrong(".astype(int)", "", says="boolean subtract"),
+        wrong("change.mean()", "change.sum()", says="mean of the changes"),
+        wrong(
+            "return change.mean() - margin, change.mean() + margin",
+            "return 100 * (change.mean() - margin), 100 * (change.mean() + margin)",
+            says="percentage",
+        ),
+        wrong(
+            "- margin, change.mean() + margin",
+            "+ margin, change.mean() - margin",
+            says="lower limit first",
+        ),
+        wrong(
+            "    margin =", "    change = change[change != 0]\n    margin =", says="did not change"
+        ),
+        wrong(
+            SPREAD, "np.sqrt(abs(change.mean()) * (1 - abs(change.mean())))", says="for one rate"
+        ),
     ],
 }
