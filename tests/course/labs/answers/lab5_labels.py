@@ -44,7 +44,7 @@ ANSWERS = {
             ]
             return recorded, fuller
         """),
-        wrong("hba1c >= line", "hba1c > line", says="exactly on the line"),
+        wrong("hba1c >= line", "hba1c > line", says="exactly at the cut-off"),
         wrong(
             """
             recorded = np.where(told == "unknown", np.nan, told == "yes")
@@ -54,7 +54,7 @@ ANSWERS = {
         ),
         wrong("line", "6.5", says="Use the argument `line`"),
         wrong('told == "yes"', 'told != "no"', says="Borderline counts as no"),
-        wrong("return recorded, fuller", "return fuller, recorded", says="Return recorded first"),
+        wrong("return recorded, fuller", "return fuller, recorded", says="Return `recorded` first"),
         wrong("(recorded == 1) | (hba1c", "(recorded == 1) & (hba1c", says="Either is enough"),
         wrong(
             """
@@ -68,12 +68,12 @@ ANSWERS = {
             says="Every missing value has become a 0",
         ),
         wrong("np.where(clear, 0, np.nan)", "0", says="Your fuller label is never nan"),
-        wrong("(recorded == 0) & (hba1c < line)", "recorded == 0", says="A no with no test"),
-        wrong("(recorded == 0) & (hba1c < line)", "hba1c < line", says="A low test with no answer"),
+        wrong("(recorded == 0) & (hba1c < line)", "recorded == 0", says="the test is missing"),
+        wrong("(recorded == 0) & (hba1c < line)", "hba1c < line", says="the answer is unknown"),
         wrong(
             "(recorded == 0) & (hba1c < line)",
             "(recorded == 0) | (hba1c < line)",
-            says="A 0 needs both",
+            says="0 needs both",
         ),
         wrong(
             """
@@ -91,6 +91,28 @@ ANSWERS = {
             'told == "unknown"',
             '~np.isin(told, ["yes", "no"])',
             says="Borderline is a known answer",
+        ),
+        right("""
+            rows = []
+            for answer, test in zip(told, hba1c):
+                said = {"yes": 1, "unknown": np.nan}.get(answer, 0)
+                rows.append((said, 1 if said == 1 or test >= line else said + 0 * test))
+            return zip(*rows)
+        """),
+        wrong("return recorded, fuller", "return list(zip(recorded, fuller))", says="swapped"),
+        wrong("return recorded, fuller", "return fuller", says="2 arrays"),
+        wrong(
+            "(recorded == 1) | (hba1c >= line)", "recorded == 1 | hba1c >= line", says="brackets"
+        ),
+        wrong("(recorded == 1) | (hba1c", "(recorded == 1) or (hba1c", says="use & and |"),
+        wrong("(hba1c < line)", "~(hba1c >= line)", says="the test is missing"),
+        wrong(
+            """
+            fuller = recorded = np.where(told == "unknown", np.nan, told == "yes")
+            fuller[hba1c >= line] = 1
+            return recorded, fuller
+            """,
+            says="recorded.copy()",
         ),
     ],
     "q2_missed": [
@@ -116,9 +138,9 @@ ANSWERS = {
             missed = np.sum((recorded == 0) & (fuller == 1))
             return round(missed / (missed + np.sum(recorded == 1)), 4)
         """),
-        wrong("recorded[counted] == 0", "recorded[counted] == 1", says="that the records have"),
+        wrong("recorded[counted] == 0", "recorded[counted] == 1", says="cases with a diagnosis"),
         wrong("np.mean", "np.sum", says="That is a count"),
-        wrong("return ", "return 100 * ", says="not a percentage"),
+        wrong("return ", "return 100 * ", says="percentage"),
         wrong("return np.mean((recorded == 0) & (fuller == 1))", says="not by everyone"),
         wrong("return np.nanmean(fuller[recorded == 0])", says="people with no diagnosis"),
         wrong(
@@ -127,9 +149,10 @@ ANSWERS = {
         ),
         wrong("return np.mean(recorded[fuller == 1] == 0)", says="still in your denominator"),
         wrong("~np.isnan(recorded)", "(recorded != np.nan)", says="still in your denominator"),
-        wrong("return np.mean(recorded[fuller == 1] != 1)", says="unknown record as missed"),
+        wrong("return np.mean(recorded[fuller == 1] != 1)", says="`recorded` as missed"),
         wrong("fuller == 1", "fuller != 0", says="is not known to be a case"),
         wrong("return 1 - recorded[fuller == 1].mean()", says="holds nan"),
+        wrong("return sum(recorded == 0 & fuller == 1) / sum(fuller == 1)", says="brackets"),
     ],
     "q3_scaled": [
         right("""
@@ -158,22 +181,37 @@ ANSWERS = {
             "np.mean(fuller[undiagnosed] == 1)",
             says="the tested people only",
         ),
-        wrong("return np.nanmean(fuller[recorded == 0])", says="That is step 1"),
-        wrong("return np.nanmean(fuller[recorded == 0]) * sum(recorded == 0)", says="is step 2"),
-        wrong("fuller[undiagnosed]", "fuller", says="only people whose recorded label is 0"),
-        wrong("(estimate + np.sum(recorded == 1))", "np.sum(recorded == 1)", says="Add your"),
+        wrong("return np.nanmean(fuller[recorded == 0])", says="result of step 1"),
+        wrong(
+            "return np.nanmean(fuller[recorded == 0]) * sum(recorded == 0)", says="result of step 2"
+        ),
+        wrong("fuller[undiagnosed]", "fuller", says="only people whose `recorded` is 0"),
+        wrong(
+            "(estimate + np.sum(recorded == 1))", "np.sum(recorded == 1)", says="cases plus your"
+        ),
         wrong("np.sum(recorded == 1)", "np.sum(fuller == 1)", says="counted twice"),
         wrong("undiagnosed.sum()", "len(recorded)", says="not by everyone"),
         wrong("undiagnosed.sum()", "np.isnan(fuller[undiagnosed]).sum()", says="tested or not"),
-        wrong("recorded == 0", "recorded != 1", says="An unknown record is not a 0"),
-        wrong("recorded == 1", "recorded != 0", says="An unknown record is not a 1"),
-        wrong("return estimate / ", "return 1 - estimate / ", says="that the records have"),
+        wrong("recorded == 0", "recorded != 1", says="`recorded` is not a 0"),
+        wrong("recorded == 1", "recorded != 0", says="`recorded` is not a 1"),
+        wrong("return estimate / ", "return 1 - estimate / ", says="cases with a diagnosis"),
         wrong(
             "estimate = np.nanmean(fuller[undiagnosed]) * undiagnosed.sum()",
             "estimate = int(np.nanmean(fuller[undiagnosed]) * undiagnosed.sum())",
             says="Do not round the estimate",
         ),
         wrong("np.nanmean", "np.mean", says="holds nan"),
+        wrong("return ", "return 100 * ", says="percentage"),
+        wrong(
+            "nanmean(fuller[undiagnosed])",
+            "mean(fuller[recorded == 0 & ~np.isnan(fuller)])",
+            says="brackets",
+        ),
+        wrong("(estimate + np.sum(recorded == 1))", "len(recorded)", says="cases, not by everyone"),
+        wrong("(estimate + np.sum(recorded == 1))", "sum(fuller == 1)", says="were not tested"),
+        wrong(
+            "(estimate + np.sum(recorded == 1))", "estimate + sum(recorded == 1)", says="brackets"
+        ),
     ],
     "q4_invite": [
         right("""
@@ -205,7 +243,7 @@ ANSWERS = {
         wrong("np.flatnonzero(eligible)", "np.arange(len(score))", says="not eligible"),
         wrong(
             "return (np.argsort(np.argsort(-score)) < budget) & eligible",
-            says="Set aside the ineligible first",
+            says="before you rank",
         ),
         wrong("candidates[np.argsort(-score[candidates])]", "candidates", says="first eligible"),
         wrong(
@@ -241,6 +279,15 @@ ANSWERS = {
             """,
             says="changed `score`",
         ),
+        right("""
+            chosen = set(pd.Series(score)[eligible].nlargest(budget).index)
+            return (i in chosen for i in range(len(score)))
+        """),
+        wrong("return np.argsort(-score * eligible) < budget", says="positions, not ranks"),
+        wrong("flatnonzero(eligible)", "flatnonzero(~eligible)", says="left out the rest"),
+        wrong("return np.isin", "return ~np.isin", says="wrong way round"),
+        wrong("[:budget]", "[: budget - 1]", says="too few"),
+        wrong("np.arange(len(score))", "candidates", says="eligible or not"),
     ],
     "q5_found": [
         right("""
@@ -268,7 +315,9 @@ ANSWERS = {
             return np.array([[tally[name] for name in names] for tally in tallies])
         """),
         wrong("(fuller == 1) & (recorded == 0)", "fuller == 1", says="already diagnosed"),
-        wrong("(fuller == 1) & (recorded == 0)", "recorded == 0", says="not everyone without"),
+        wrong(
+            "(fuller == 1) & (recorded == 0)", "recorded == 0", says="everyone without a diagnosis"
+        ),
         wrong("rows & invited", "rows & ~invited", says="who are not invited"),
         wrong("in names", "in sorted(names)", says="order of `names`"),
         wrong("in names", "in np.unique(group)", says="order of `names`"),
@@ -286,7 +335,7 @@ ANSWERS = {
             missed = [np.sum((fuller > recorded) & (group == name)) for name in names]
             return missed, [np.sum(invited & (fuller == 1) & (group == name)) for name in names]
             """,
-            says="finds nothing new",
+            says="people who have a diagnosis",
         ),
         wrong(
             """
@@ -300,8 +349,16 @@ ANSWERS = {
             rows = [(fuller > recorded) & (group == name) for name in names]
             return [(r.sum(), invited[r].sum()) for r in rows]
             """,
-            says="not a pair for each group",
+            says="swapped",
         ),
+        right("""
+            rows = [(fuller > recorded) & (group == name) for name in names]
+            return zip(*[(r.sum(), invited[r].sum()) for r in rows])
+        """),
+        wrong("(fuller == 1) & (recorded == 0)", "fuller == 1 & recorded == 0", says="brackets"),
+        wrong("missed & (group == name)", "missed & group == name", says="brackets"),
+        wrong("(fuller == 1) & (recorded", "(fuller == 1) | (recorded", says="both conditions"),
+        wrong("np.sum(by_group, axis=1)", "np.sum(by_group & ~invited, 1)", says="invited or not"),
     ],
     "q6_false_alarms": [
         right("return max(0, np.ceil((missed - target * cases) / (1 - target)))"),
@@ -319,8 +376,8 @@ ANSWERS = {
             left = pd.Series(range(missed, -1, -1))
             return (left / (left + cases - missed) > target).sum()
         """),
-        wrong("(cases - alarms)", "cases", says="off the cases too"),
-        wrong("return max(0, np.ceil(missed - target * cases))", says="off the cases too"),
+        wrong("(cases - alarms)", "cases", says="from the cases too"),
+        wrong("return max(0, np.ceil(missed - target * cases))", says="from the cases too"),
         wrong("> target", ">= target", says="equal to the target is enough"),
         wrong("return alarms", "return missed - alarms", says="that remain"),
         wrong("return alarms", "return alarms / missed", says="not a share"),
@@ -352,5 +409,7 @@ ANSWERS = {
             """,
             says="reaches a return. missed: 3",
         ),
+        wrong("while (missed", "while 100 * (missed", says="percentage"),
+        wrong("> target", "< target", says="stopped at once"),
     ],
 }

@@ -30,6 +30,8 @@ def test_whom_the_records_miss(lab):
     one_in = (1 / missed[["White", "Hispanic", "Black", "Asian"]]).round()
     assert one_in.tolist() == [10, 5, 4, 4]
     assert lab.gaps.index[lab.gaps["low"] > 0].tolist() == ["Asian", "Black", "Hispanic"]
+    black = 100 * lab.gaps.loc["Black", ["estimate", "low", "high"]]
+    assert black.round().tolist() == [15, 8, 21]
 
 
 def test_the_white_cases_are_the_oldest_and_older_cases_are_missed_less(lab):
@@ -47,49 +49,51 @@ def test_the_gaps_remain_if_borderline_is_a_yes(lab):
     assert (gaps.loc["fnr"].loc[["Asian", "Black", "Hispanic"], "low"] > 0).all()
 
 
-def test_only_a_lottery_and_scaling_recover_the_missed_share(lab):
+def test_only_a_random_sample_and_scaling_recover_the_missed_share(lab):
     truth = lab.missed_share(lab.recorded, lab.fuller)
-    lottery, chosen = lab.spread.loc["by lottery"], lab.spread.loc["mostly by BMI"]
-    assert lottery.loc["Task 3", "estimate"] == pytest.approx(truth, abs=0.01)
-    assert lottery.loc["Task 2", "high"] < truth / 2
+    at_random, chosen = lab.spread.loc["at random"], lab.spread.loc["mostly by BMI"]
+    assert at_random.loc["Task 3", "estimate"] == pytest.approx(truth, abs=0.01)
+    assert at_random.loc["Task 2", "high"] < truth / 2
     assert chosen.loc["Task 2", "high"] < truth < chosen.loc["Task 3", "low"]
     assert lab.chances["mostly by BMI"].mean() == pytest.approx(1 / 3, abs=0.02)
 
 
 @pytest.mark.parametrize("use_race", [True, False])
-def test_the_scores_are_a_logistic_regression_on_the_other_half(lab, use_race):
-    X, half = lab.deal(use_race, 0)
+def test_the_scores_are_a_logistic_regression_on_the_other_fold(lab, use_race):
+    X, fold = lab.features_and_folds(use_race, 0)
     for label in (lab.recorded, lab.fuller):
-        for part in (half, ~half):
+        for part in (fold, ~fold):
             model = LogisticRegression(C=1e9, fit_intercept=False, solver="newton-cholesky")
             wanted = model.set_params(tol=1e-9).fit(X[part], label[part]).predict_proba(X[~part])
-            np.testing.assert_allclose(lab.scores(label, X, half)[~part], wanted[:, 1], atol=1e-4)
+            scores = lab.out_of_fold_scores(label, X, fold)
+            np.testing.assert_allclose(scores[~part], wanted[:, 1], atol=1e-4)
 
 
-def test_the_audit_and_the_comparison_are_of_the_same_two_screens(lab):
-    old, new = lab.screens.values()
+def test_the_audit_and_the_comparison_are_of_the_same_two_models(lab):
+    old, new = lab.invited.values()
     assert old.sum() == new.sum() == lab.budget and not lab.recorded[old | new].any()
     moved = [new[lab.group == name].sum() - old[lab.group == name].sum() for name in lab.names]
-    extra = lab.audit["new finds"].sum() - lab.audit["old finds"].sum()
+    extra = lab.audit["found, new"].sum() - lab.audit["found, old"].sum()
     assert lab.as_supplied["estimate"].tolist() == [*moved, extra]
     rates = lab.rates.loc["tpr"]
     np.testing.assert_allclose(
-        lab.audit["new finds"] / lab.audit["missed cases"], rates["estimate"]
+        lab.audit["found, new"] / lab.audit["missed cases"], rates["estimate"]
     )
     assert (rates["high"] - rates["low"]).min() > 0.2
+    assert lab.audit["missed cases"].max() < 60 and lab.newly_invited < lab.budget / 10
 
 
 def test_the_new_label_moves_invitations_and_finds_a_handful_more(lab):
     estimate, low, high = (lab.as_supplied[column] for column in ("estimate", "low", "high"))
     assert 2 <= estimate[FOUND] <= 7 and abs(low[FOUND]) <= 2 and 10 < high[FOUND] < 20
     assert [round(estimate[WHITE], -1), round(estimate[BLACK], -1)] == [-70, 40]
-    assert high[WHITE] < 0 < low[BLACK]
+    assert high[WHITE] < 0 < low[BLACK] and estimate.drop(FOUND).sum() == 0
+    limits = [low[WHITE], high[WHITE], low[BLACK], high[BLACK]]
+    assert limits == pytest.approx([-100, -30, 10, 70], abs=6)
 
 
-def test_the_false_alarms_are_many_but_the_high_tests_are_near_the_line(lab):
-    assert (lab.needed["false alarms"] > lab.needed["missed"] / 2).all()
-    black = lab.needed.loc["Black"]
-    assert black["false alarms"] / black["missed"] == pytest.approx(2 / 3, abs=0.02)
+def test_the_tipping_points_are_high_but_many_tests_are_near_the_cut_off(lab):
+    assert (lab.tipping["false positives needed"] > lab.tipping["missed cases"] / 2).all()
     assert np.mean(lab.hba1c[lab.fuller > lab.recorded] < 6.9) > 0.4
 
 
@@ -100,14 +104,38 @@ def test_an_offset_for_one_group_explains_most_of_the_gap_and_a_shared_one_does_
     assert alone["estimate"][0.4] / alone["estimate"][0.0] == pytest.approx(1 / 3, abs=0.03)
 
 
-def test_what_the_offset_and_a_blind_screen_do_to_the_invitations(lab):
+def test_what_the_offset_and_a_blind_model_do_to_the_invitations(lab):
     supplied, offset, blind = lab.set_ups.values()
     assert offset.loc[WHITE, "high"] < 0
+    assert supplied.loc[WHITE, "estimate"] < offset.loc[WHITE, "estimate"]
     assert holds_zero(offset)[BLACK] and abs(offset.loc[BLACK, "estimate"]) < 10
     for rows in (supplied, offset):
         others = rows.loc[["invitations, Asian", "invitations, Hispanic"]]
         assert (others["estimate"] > 0).all() and (others["low"] < 10).all()
     assert holds_zero(blind).all() and blind["estimate"].abs().max() < 10
+
+
+def test_an_offset_for_all_the_other_groups_takes_most_of_the_white_loss(lab, monkeypatch):
+    monkeypatch.setitem(lab.compare.__globals__, "hba1c", lab.hba1c - 0.4 * (lab.group != "White"))
+    white = lab.compare().loc[WHITE]
+    assert round(white["estimate"], -1) == -20 and abs(white["high"]) <= 5
+
+
+def test_the_worked_examples_agree_with_the_solutions(lab):
+    labels = lab.labels(np.array(["yes", "no", "no", "no"]), np.array([6.1, 7.3, 5.0, np.nan]))
+    np.testing.assert_array_equal(labels, [[1, 0, 0, 0], [1, 1, 0, np.nan]])
+    assert lab.missed_share(*np.repeat([[1.0, 0, 0], [1, 1, 0]], [7, 3, 10], axis=1)) == 0.3
+    partly_tested = np.repeat([[1, 0, 0, 0], [1, 1, 0, np.nan]], [30, 2, 18, 80], axis=1)
+    assert lab.scaled_share(*partly_tested) == pytest.approx(0.25)
+    score = np.array([0.15, 0.85, 0.55, 0.35])
+    assert lab.invite(score, score != 0.85, 2).tolist() == [False, False, True, True]
+    assert lab.false_alarms(4, 12, 0.22) == 2
+
+
+@pytest.mark.slow
+def test_with_other_folds_the_interval_for_extra_cases_often_reaches_below_zero(lab):
+    lows = [lab.compare(seed=seed).loc[FOUND, "low"] for seed in range(1, 7)]
+    assert np.mean(np.array(lows) < 0) >= 0.5
 
 
 @pytest.mark.slow
