@@ -7,8 +7,8 @@ PAIRS = "combinations(scores.T, 2)"
 ALARM = "abs(gap) > cutoff * error"
 MEANS = "first.mean(axis=0), second.mean(axis=0)"
 VARIANCE = "one.var(ddof=1) / len(one) + other.var(ddof=1) / len(other)"
-DEAL = "rng.permutation(pooled)"
-DEALT_GAP = "dealt[: len(first)].mean() - dealt[len(first) :].mean()"
+SHUFFLE = "rng.permutation(pooled)"
+SHUFFLED_GAP = "shuffled[: len(first)].mean() - shuffled[len(first) :].mean()"
 EXTREME = "np.abs(gaps) >= abs(observed)"
 P_VALUE = "(as_large + 1) / (len(gaps) + 1)"
 AHEAD = "(rivals > own[:, None]).sum(axis=1)"
@@ -39,9 +39,9 @@ ANSWERS = {
         wrong("differences.mean()", "abs(differences.mean())", says="keep the sign"),
         wrong("first - second", "np.abs(first - second)", says="Each difference has a sign"),
         wrong("ddof=1", "", says="ddof=1"),
-        wrong(ERROR, "differences.std(ddof=1)", says="spread of one difference"),
+        wrong(ERROR, "differences.std(ddof=1)", says="You returned s"),
         wrong("np.sqrt(len(differences))", "len(differences)", says="square root of n"),
-        wrong("np.sqrt(len(differences))", "np.sqrt(100)", says="Count the pairs"),
+        wrong("np.sqrt(len(differences))", "np.sqrt(100)", says="not always 100"),
         wrong(".std(", ".var(", says="not the variance"),
         wrong(ERROR, f"1.96 * {ERROR}", says="not the margin"),
         wrong(
@@ -51,6 +51,9 @@ ANSWERS = {
         ),
         wrong(f"differences.mean(), {ERROR}", f"{ERROR}, differences.mean()", says="gap first"),
         wrong(f", {ERROR}", "", says="sequence of length 2"),
+        wrong("len(differences)", "len(differences) - 1", says="already allows"),
+        wrong("len(differences)", "len(first) + len(second)", says="number of differences"),
+        wrong("differences.mean()", "differences.sum()", says="not their sum"),
     ],
     "q2_alarms": [
         right("""
@@ -80,8 +83,8 @@ ANSWERS = {
             return alarms.sum() / (k * (k - 1))
         """),
         right(ALARM, "int(abs(gap / error) >= cutoff)"),
-        wrong(ALARM, "gap > cutoff * error", says="either side"),
-        wrong(ALARM, "gap < -cutoff * error", says="either side"),
+        wrong(ALARM, "gap > cutoff * error", says="either direction"),
+        wrong(ALARM, "gap < -cutoff * error", says="either direction"),
         wrong(ALARM, "abs(gap) < cutoff * error", says="raise no alarm"),
         wrong(ALARM, "abs(gap) > cutoff", says="times the standard error"),
         wrong(ALARM, "abs(gap) > 1.96 * error", says="Use `cutoff`"),
@@ -107,6 +110,12 @@ ANSWERS = {
             """,
             says="Count the pairs",
         ),
+        wrong("return ", "return 100 * ", says="percentage"),
+        wrong(ALARM, "abs(gap > cutoff * error)", says="either direction"),
+        wrong(ALARM, "gap > cutoff * error | gap < -cutoff * error", says="brackets"),
+        wrong("return np.mean(", "return 1 / scores.shape[1] * sum(", says="number of names"),
+        wrong("return ", "return 0.5 * ", says="each pair once"),
+        wrong("return ", "return 2 * ", says="each pair twice"),
     ],
     "q3_names": [
         right("""
@@ -152,12 +161,20 @@ ANSWERS = {
             "one.std(ddof=1) / len(one) ** 0.5 + other.std(ddof=1) / len(other) ** 0.5",
             says="added two standard errors",
         ),
+        wrong("np.sqrt(variance)", "np.sqrt(variance / 2)", says="Do not take their mean"),
+        wrong("len(one) + other", "len(one) - other", says="even though the gap subtracts"),
+        wrong(VARIANCE, "one.var(ddof=1) + other.var(ddof=1)", says="by k before"),
+        wrong(
+            "one.mean() - other.mean(), np.sqrt(variance)",
+            "np.sqrt(variance), one.mean() - other.mean()",
+            says="gap first",
+        ),
     ],
     "q4_shuffle": [
         right("""
             pooled, k = np.r_[first, second], len(first)
-            deals = rng.permuted(np.tile(pooled, (n_shuffles, 1)), axis=1)
-            return deals[:, :k].mean(axis=1) - deals[:, k:].mean(axis=1)
+            shuffles = rng.permuted(np.tile(pooled, (n_shuffles, 1)), axis=1)
+            return shuffles[:, :k].mean(axis=1) - shuffles[:, k:].mean(axis=1)
         """),
         right("""
             values, gaps = list(first) + list(second), []
@@ -180,28 +197,40 @@ ANSWERS = {
                 gaps[i] = values[chosen].mean() - np.delete(values, chosen).mean()
             return gaps
         """),
-        right(DEAL, "pooled[np.argsort(rng.random(len(pooled)))]"),
-        right(DEALT_GAP, "dealt[len(second) :].mean() - dealt[: len(second)].mean()"),
-        wrong(DEAL, "rng.choice(pooled, len(pooled))", says="exactly once"),
-        wrong(DEAL, "np.r_[rng.permutation(first), rng.permutation(second)]", says="changes list"),
-        wrong(DEAL, "pooled", says="changes list"),
-        wrong(DEAL, "np.random.default_rng(0).permutation(pooled)", says="afresh"),
-        wrong(DEAL, "np.random.permutation(pooled)", says="from `rng`"),
+        right(SHUFFLE, "pooled[np.argsort(rng.random(len(pooled)))]"),
+        right(SHUFFLED_GAP, "shuffled[len(second) :].mean() - shuffled[: len(second)].mean()"),
+        wrong(SHUFFLE, "rng.choice(pooled, len(pooled))", says="exactly once"),
+        wrong(
+            SHUFFLE, "np.r_[rng.permutation(first), rng.permutation(second)]", says="changes list"
+        ),
+        wrong(SHUFFLE, "pooled", says="changes list"),
+        wrong(SHUFFLE, "np.random.default_rng(0).permutation(pooled)", says="afresh"),
+        wrong(SHUFFLE, "np.random.permutation(pooled)", says="from `rng`"),
         wrong("gaps = []", "gaps, rng = [], np.random.default_rng(0)", says="from `rng`"),
-        wrong(DEAL, "np.roll(pooled, rng.integers(len(pooled)))", says="Every deal"),
-        wrong(DEALT_GAP, f"abs({DEALT_GAP})", says="Keep each gap's sign"),
-        wrong(DEALT_GAP, f"-({DEALT_GAP})", says="first minus second"),
+        wrong(SHUFFLE, "np.roll(pooled, rng.integers(len(pooled)))", says="Every split"),
+        wrong(SHUFFLED_GAP, f"abs({SHUFFLED_GAP})", says="Keep each gap's sign"),
+        wrong(SHUFFLED_GAP, f"-({SHUFFLED_GAP})", says="minus the second"),
         wrong("len(first)", "len(second)", says="keeps its size"),
         wrong("len(first)", "len(pooled) // 2", says="keeps its size"),
         wrong(
-            DEALT_GAP,
-            "dealt[: len(first)].mean() - np.setdiff1d(pooled, dealt[: len(first)]).mean()",
+            SHUFFLED_GAP,
+            "shuffled[: len(first)].mean() - np.setdiff1d(pooled, shuffled[: len(first)]).mean()",
             says="same number",
         ),
         wrong(".mean()", ".sum()", says="not their sums"),
         wrong("range(n_shuffles)", "range(1000)", says="`n_shuffles`"),
         wrong("range(n_shuffles)", "range(1, n_shuffles)", says="`n_shuffles`"),
         wrong("np.array(gaps)", "np.array(gaps[-1])", says="`n_shuffles`"),
+        right("np.array(gaps)", "(gap for gap in gaps)"),
+        wrong(
+            """
+            pooled, k = first + second, len(first)
+            shuffles = [rng.permutation(pooled) for _ in range(n_shuffles)]
+            return [s[:k].mean() - s[k:].mean() for s in shuffles]
+            """,
+            says="np.concatenate",
+        ),
+        wrong("- shuffled[", f"- {SHUFFLE}[", says="that same shuffle"),
     ],
     "q5_p_value": [
         right("return np.mean(np.abs(np.append(gaps, observed)) >= np.abs(observed))"),
@@ -218,12 +247,12 @@ ANSWERS = {
         right(EXTREME, "np.abs(gaps) > abs(observed) - 1e-12"),
         wrong(">=", ">", says="A tie counts"),
         wrong(">=", "<=", says="nearer to zero"),
-        wrong(">=", "<", says="farther out"),
-        wrong("abs(observed)", "observed", says="size of `observed`"),
-        wrong(EXTREME, "gaps >= observed", says="sizes of both"),
+        wrong(">=", "<", says="the wrong gaps"),
+        wrong("abs(observed)", "observed", says="absolute value of `observed`"),
+        wrong(EXTREME, "gaps >= observed", says="absolute values of both"),
         wrong(EXTREME, "gaps <= observed", says="both sides"),
         wrong(EXTREME, "gaps >= abs(observed)", says="both sides"),
-        wrong(P_VALUE, "as_large / len(gaps)", says="one more deal"),
+        wrong(P_VALUE, "as_large / len(gaps)", says="one more shuffle"),
         wrong(P_VALUE, "(as_large + 1) / len(gaps)", says="Add one to the number of"),
         wrong(P_VALUE, "as_large / (len(gaps) + 1)", says="Add one to the count"),
         wrong(P_VALUE, "as_large + 1 / len(gaps) + 1", says="brackets"),
@@ -233,6 +262,10 @@ ANSWERS = {
             "round((as_large + 1) / (len(gaps) + 1), 3)",
             says="four decimal",
         ),
+        wrong("return ", "return 100 * ", says="percentage"),
+        wrong("np.sum(", "np.mean(", says="with a sum"),
+        wrong("return ", "return 2 * ", says="Do not double"),
+        wrong(EXTREME, "gaps >= abs(observed) | gaps <= -abs(observed)", says="brackets"),
     ],
     "q6_shortlist": [
         right("return ((rivals[:, None, :] > scores[:, :, None]).sum(axis=2) < places).mean(0)"),
@@ -272,7 +305,11 @@ ANSWERS = {
         ),
         wrong(
             "return (scores >= np.sort(rivals, axis=1)[:, [places - 1]]).mean(axis=0)",
-            says="sorts upwards",
+            says="lowest score first",
         ),
+        right("return (np.mean((rivals > own[:, None]).sum(1) < places) for own in scores.T)"),
+        wrong("return ", "return 100 * ", says="percentage"),
+        wrong("np.mean(ahead < places)", "sum(ahead < places) / len(scores.T)", says="of names"),
+        wrong("np.mean(ahead < places)", "sum(ahead < places) / len(rivals.T)", says="of rivals"),
     ],
 }
