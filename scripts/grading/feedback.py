@@ -48,7 +48,8 @@ def expect(
     try:
         with warnings.catch_warnings(action="ignore"):
             result = function(*arguments.values())
-            result = list(result) if isinstance(result, Iterator) else result  # such as a zip
+            if isinstance(result, Iterator) and _is_several_arrays(wanted):
+                result = list(result)  # the lab unpacks the arrays, so a zip will do
     except Exception as error:
         advice = next(_misused_operators(function, given), "")
         raise _failure(*_explain_error(error, function, advice, hint), "", *case) from None
@@ -132,10 +133,12 @@ def _explain_error(
 
 
 def _explain_result(result: Any, wanted: Any, tolerance: float, hint: str) -> str:
-    numbers, right, apart = _numbers(result), np.asarray(wanted, float), isinstance(wanted, tuple)
+    numbers, right, apart = _numbers(result), np.asarray(wanted, float), _is_several_arrays(wanted)
     asked = f"The answer should be {_size(right.shape, apart)}"
     if numbers is not None and _close(numbers.T, right, tolerance):
         return f"Your numbers are right, but rows and columns are swapped. {asked}. {hint}"
+    if isinstance(result, Iterator):
+        return f"{asked}, and yours can be read only once. Use np.array(list(...)) to keep it."
     if numbers is None or numbers.shape != right.shape:
         found = f"a {type(result).__name__}" if numbers is None else _size(numbers.shape, apart)
         return f"{asked}, and yours is {found}. {hint}"
@@ -143,13 +146,18 @@ def _explain_result(result: Any, wanted: Any, tolerance: float, hint: str) -> st
         return f"Your answer holds nan: look for a mean of no rows, or a missing value. {hint}"
     if np.array_equal(numbers, right.round(2)) and _close(numbers, right, 0.005 + tolerance):
         return "You have rounded too far. Keep at least four decimal places."
-    is_right = np.isclose(numbers, right, 0, tolerance)
-    if _close(np.where(is_right, numbers, numbers / 100), right, tolerance):
+    # Near zero, any small number would look like a percentage of the right one.
+    scaled = ~np.isclose(numbers, right, 0, tolerance) & (np.abs(right) > 2 * tolerance)
+    if _close(np.where(scaled, numbers / 100, numbers), right, tolerance):
         return (
             "Your answer is 100 times too large. Where the task asks for a share, such as 0.25, "
             "do not turn it into a percentage, such as 25."
         )
     return f"We do not know this mistake. Work the case on paper, beside your code. {hint}"
+
+
+def _is_several_arrays(wanted: Any) -> bool:
+    return isinstance(wanted, tuple) and np.ndim(wanted) == 2
 
 
 def _size(shape: tuple[int, ...], as_separate_arrays: bool = False) -> str:

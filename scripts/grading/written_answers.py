@@ -10,8 +10,9 @@ from nbformat import NotebookNode
 from scripts import ROOT
 from scripts.grading.lab_sources import PLACEHOLDER
 
-# The digests of text cells that earlier releases handed out, and that have since been reworded.
-_EARLIER_CELLS = (ROOT / "course/labs/earlier_cells.txt").read_text(encoding="utf-8").split()
+# The digest of each text cell of the earlier releases, with any question that it asks.
+_LINES = (ROOT / "course/labs/earlier_cells.txt").read_text(encoding="utf-8").splitlines()
+_EARLIER_CELLS = {digest: question for digest, _, question in (x.partition(" ") for x in _LINES)}
 _BEGIN, _END = "<!-- BEGIN QUESTION -->", "<!-- END QUESTION -->"
 _PLACEHOLDER = re.compile(f"_?{re.escape(PLACEHOLDER)}_?")
 
@@ -20,10 +21,13 @@ def _text(cell: NotebookNode) -> str:
     return str(cell.get("source", "")).strip()
 
 
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
 def _was_handed_out(text: str, original: NotebookNode) -> bool:
     """In today's notebook, or in an earlier release's."""
-    digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()
-    return digest in _EARLIER_CELLS or any(text == _text(cell) for cell in original.cells)
+    return _digest(text) in _EARLIER_CELLS or any(text == _text(cell) for cell in original.cells)
 
 
 def _is_words(cell: NotebookNode) -> bool:
@@ -58,8 +62,9 @@ def written(
         text = _text(cell)
         is_ours = _was_handed_out(text, original)
         if _BEGIN in text:
-            text = text.partition(_BEGIN)[2]
-            question, is_open = _question(text, prompts, question), True
+            earlier, text = _EARLIER_CELLS.get(_digest(text), ""), text.partition(_BEGIN)[2]
+            question = earlier if earlier in prompts else _question(text, prompts, question)
+            is_open = True
             text = text.replace(prompts[question], "")
         elif _END in text or (is_ours and not _PLACEHOLDER.match(text)):
             is_open = False

@@ -208,6 +208,18 @@ def test_the_rest_of_the_lab_runs_with_any_right_answer(lab):
         assert run_lab(lab, typed).keys() >= vars(solved(lab)).keys()
 
 
+@pytest.mark.parametrize(("lab", "question"), TASKS)
+def test_a_result_that_can_be_read_only_once_passes_only_if_the_lab_then_runs(built, lab, question):
+    solution = tasks(lab)[question]
+    name = function_of(solution)
+    source = f"{solution}\n{name} = lambda *a, _whole={name}, **k: iter(_whole(*a, **k))"
+    said, passed, _ = verdicts(built, lab, question, source)
+    if passed:
+        assert run_lab(lab, {question: source}).keys() >= vars(solved(lab)).keys()
+    else:
+        assert said
+
+
 def test_a_failure_shows_the_case_and_two_results_that_differ(built):
     lab, question = "lab1_regularization", "q6_cost"
     solution = tasks(lab)[question]

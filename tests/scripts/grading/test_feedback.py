@@ -37,7 +37,8 @@ def test_a_common_slip_is_named_and_no_other_code_is_blamed_for_it(body, advice)
     assert advice in said(body, 1 / 3)
 
 
-def test_a_percentage_is_found_beside_a_count():
+def test_a_percentage_is_found_beside_a_count_and_never_where_the_answer_is_zero():
+    assert "percentage" not in said("-0.021", 0)
     assert "percentage" in said("len(y), 100 * y.mean()", (5, 0.4))
 
 
@@ -46,6 +47,7 @@ def test_several_arrays_may_come_from_zip_and_are_not_called_a_table():
     expect(lambda: zip(*rows, strict=True), {}, wanted)
     assert "swapped. The answer should be 3 arrays, each of length 2." in said(rows, wanted)
     assert "should be a table of shape (3, 2)" in said(rows[0], list(wanted))
+    assert "read only once" in said(f"zip(*{rows})", list(wanted))
 
 
 def test_a_wrong_answer_to_a_yes_or_no_gets_advice():

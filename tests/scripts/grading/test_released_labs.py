@@ -10,6 +10,8 @@ import pytest
 
 from scripts import ROOT
 from scripts.grading import grade
+from scripts.grading.lab_sources import prompts, read_built
+from scripts.grading.written_answers import written
 
 STORED = sorted(ROOT.glob("tests/release/*/lab*.ipynb.gz"))
 SHEETS = sorted(ROOT.glob("tests/release/*/marks.csv"))
@@ -49,6 +51,17 @@ def test_a_filled_in_lab_gets_full_marks_in_the_same_columns(stored, tmp_path, r
     ]
     assert row[:12] == ["mine.ipynb", "graded", "12", "12", *"222222", "", "I advise…"]
     assert columns[14] == "written_judgement" and row[12:15] == ["", "", "I advise…"]
+
+
+@pytest.mark.parametrize("stored", STORED, ids=lambda path: f"{path.parent.name}-{path.name}")
+def test_an_answer_to_a_question_that_was_reworded_keeps_its_column(stored, built):
+    lab = stored.name.split(".")[0]
+    notebook = nbformat.reads(gzip.decompress(stored.read_bytes()).decode(), as_version=4)
+    first, second, third = (n for n, c in enumerate(notebook.cells) if c.source.startswith("_Type"))
+    notebook.cells[second].source, notebook.cells[third].source = "Second.", "Third."
+    del notebook.cells[first - 1 : first + 1]  # so that counting the questions would mislead
+    found = written(notebook, read_built(built, "students", lab), prompts(lab))
+    assert list(found.values()) == ["Second.\n\nThird.", "", "Second.", "Third."]
 
 
 @pytest.mark.parametrize("stored", SHEETS, ids=lambda path: path.parent.name)
