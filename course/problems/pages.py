@@ -18,16 +18,20 @@ from course.problems import seeds
 from course.problems.questions import CALCULATION, Number, Part, ProblemSet, Question, Verdict
 from course.problems.text import listed, num
 
-FOR_STUDENTS = """Allow two to three hours, which is an estimate. You may use the book, a
-calculator and Python. All the people, organisations and data here are made up.
+FOR_STUDENTS = """We estimate that each question takes about forty minutes. You may use the book, a
+calculator and Python. All the people, organisations and data here are made up. If a question names
+a CSV file, your instructor hands that out with this sheet. Put it in the same folder as your
+notebook, so that `pd.read_csv` finds it by its name.
 
 Show your working, or hand in your code. Take the printed numbers as exact, and do not round until
 the end. Give three decimal places, unless an answer is exact or you are told otherwise. A gap is
-Group B minus Group A, unless the question names other groups. A judgement must read your
-numbers rightly, and quote them. Where they leave a choice, it is marked for its reasons, and not
-for its side."""
+Group B's value minus Group A's, unless the question says otherwise.
 
-FOR_INSTRUCTORS = """**Keep this key from students.** Its seed gives the keys to all seven sets:
+A part that is marked "Judgement" asks for your opinion. Quote your numbers, and say correctly what
+they show. Where the numbers leave a choice, you earn marks for your reasons, whichever side you
+take."""
+
+FOR_INSTRUCTORS = """**Keep this key from students.** Its seed gives the keys to all the sets:
 
 `{seed}`
 

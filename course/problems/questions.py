@@ -44,7 +44,7 @@ class Verdict(NamedTuple):
     shown: str
 
     def written(self, value: float | str) -> str:
-        return str(value)
+        return f'"{value}"'
 
     def refuses(self, value: float | str) -> bool:
         return value != self.shown

@@ -30,17 +30,16 @@ every_question = pytest.mark.parametrize("writer", WRITERS, ids=lambda writer: w
 SUM = re.compile(rf"((?:[-+×/√²(). \d]|ln)+) = ({NUMBER})(?![\d/]|\.\d)")
 
 
-def test_there_is_a_set_for_each_part_but_the_last_and_it_covers_the_part():
-    parts = yaml.safe_load((ROOT / "_toc.yml").read_text("utf-8"))["parts"]
-    *examined, last = (part for part in parts if part.get("numbered"))
-    assert last["caption"] == "Audit in depth"  # it has no set, as docs/problems.md says
-    for problems, part in zip(SETS, examined, strict=True):
+def test_there_is_a_set_for_each_part_and_it_covers_the_part():
+    *parts, appendices = yaml.safe_load((ROOT / "_toc.yml").read_text("utf-8"))["parts"]
+    assert appendices["caption"] == "Appendices"
+    for problems, part in zip(SETS, parts, strict=True):
         questions = problems.questions("test")
         chapters = {int(Path(chapter["file"]).name[:2]) for chapter in part["chapters"]}
         assert problems.title == part["caption"]
         assert {question.chapter for question in questions} == chapters
         assert {kind for q in questions for kind in q.kinds} == {CALCULATION, PROOF, JUDGEMENT}
-        assert sum(question.marks for question in questions) == 30
+        assert sum(question.marks for question in questions) == (30 if problems.number else 15)
 
 
 def test_every_question_has_a_second_solution_and_a_row_in_the_manual():
@@ -97,7 +96,9 @@ def accepted_errors(part):
     """The lines under "Common errors" that print a result which the key would mark as right."""
     for line in map(plain, common_errors(part)):
         for answer in part.answers:
-            result = re.escape(plain(answer.shown)) if isinstance(answer, Verdict) else NUMBER
+            result = (
+                re.escape(f'"{plain(answer.shown)}"') if isinstance(answer, Verdict) else NUMBER
+            )
             label = re.escape(plain(answer.label))
             for found in re.findall(rf'(?:gives|and|,) ({result}) for "{label}"', line):
                 if isinstance(answer, Verdict) or not above_tolerance(found, answer):
