@@ -4,11 +4,15 @@ import re
 
 import pytest
 
+from course.problems import SETS
 from scripts.authoring import pairs
 
 BOOK = pairs.ROOT / "book"
 TEXT = (BOOK / "plans.md").read_text(encoding="utf-8").replace("<!--const-->", "")
 PLANS = dict(re.findall(r"^## (.+?)\n(.*?)(?=^## |\Z)", TEXT, re.M | re.S))
+WEEKS = PLANS["Fourteen weeks"].split("\n### ")[1:]
+PLANS["Ten weeks"] = TEN_WEEKS = "\n".join([*WEEKS[:8], PLANS["Ten weeks"]])
+NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight"]
 LINK = re.compile(r"\[([^\[\]]+)\]\(([^)]+)\)")
 
 
@@ -30,8 +34,44 @@ def test_the_semester_uses_everything_once():
     assert re.findall(r"^### Week (\d+)", plan, re.M) == [str(week) for week in range(1, 15)]
     linked = [address for _, address in LINK.findall(plan) if address in titles()]
     assert sorted(linked) == sorted(titles())
-    assert len(set(re.findall(r"problem set (\w+), ", plan))) == 7
-    assert plan.count("**Paper:**") == 13
+    sets = re.findall(r'problem set (\w+),\s+"(.+?)"', plan)
+    assert sorted(sets) == sorted((NUMBERS[each.number], each.title) for each in SETS)
+    assert len(re.findall(r"\*\*(?:Optional p|P)aper:", plan)) == 13
+
+
+def hours_at_home(week):
+    """By the allowances that the plan states."""
+    reading = re.search(r"\*\*Read:.*(?:\n  .*)*", week)
+    chapters = len(re.findall(r"\(\d\d_\w+\.md\)", reading[0])) if reading else 0
+    halves = len(re.findall(r"half of problem set|problem set zero", week))
+    sets = week.count("problem set") - halves / 2
+    extras = week.count("data_sheets.md") + week.count("course/labs/")
+    return chapters + 1.5 * week.count("**Paper:**") + 2.5 * sets + 0.5 * extras
+
+
+def test_no_week_needs_more_than_six_hours_or_more_than_its_two_classes():
+    assert [hours_at_home(week) for week in WEEKS[:3]] == [2 + 0.5 + 1.25, 1 + 0.5 + 2.5, 5]
+    for week in WEEKS:
+        assert hours_at_home(week) <= 6, week
+        assert week.count("course/slides/") + week.count("course/labs/") <= 2, week
+
+
+def test_a_problem_is_set_once_and_only_after_its_chapter_is_read():
+    read, asked = set(), []
+    for week in WEEKS:
+        read |= set(map(int, re.findall(r"\((\d\d)_\w+\.md\)", week)))
+        for half, name in re.findall(r"(?:(\w+) half of )?problem set (\w+)", week):
+            questions = SETS[NUMBERS.index(name)].questions("test")
+            questions = {"": questions, "first": questions[:2], "second": questions[2:]}[half]
+            assert {question.chapter for question in questions} <= read, name
+            asked += [question.title for question in questions]
+    assert sorted(asked) == sorted(q.title for each in SETS for q in each.questions("test"))
+
+
+def test_ten_weeks_teach_each_chapter_and_lab_or_say_to_leave_it_out():
+    taught, _, left_out = TEN_WEEKS.partition("**Leave out**")
+    pages = [to for to in titles() if "#" not in to and "slides" not in to]
+    assert [to for to in pages if (f"({to})" in taught) == (f"({to})" in left_out)] == []
 
 
 @pytest.mark.parametrize("plan", PLANS)
