@@ -1,5 +1,6 @@
 """Show each lab on the site as students get it. Its source is not published."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from sphinx.highlighting import PygmentsBridge
 
 from scripts.grading.lab_sources import as_handed_out
 
+_CHAPTER = re.compile(r"\.\./\.\./chapters/(\w+)\.ipynb")  # as a lab's notebook links to one
 _JINJA = Environment(autoescape=True, trim_blocks=True)
 _PAGE = _JINJA.from_string(
     """\
@@ -55,7 +57,7 @@ def preview(source: Path) -> dict[str, str]:
     titles, cells = [], []
     for cell in as_handed_out(source):
         if cell.kind == "text":
-            tokens = _MARKDOWN.parse(cell.source)
+            tokens = _MARKDOWN.parse(_CHAPTER.sub(r"../book/\1.html", cell.source))
             if tokens and tokens[0].tag == "h1":
                 _, title, _, *tokens = tokens
                 titles.append(_html([title]))

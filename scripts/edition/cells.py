@@ -62,7 +62,11 @@ def plain_cells(page: Path, cells: list[NotebookNode], links: Links) -> Iterator
             yield new_markdown_cell(_question(number, read_question(piece)))
         elif piece.name == "exercise":
             number, kind = number_in(page, next(exercises)), piece.title.split(":")[0]
-            yield new_markdown_cell(f"### Exercise {number} ({piece.title})\n\n{_body(piece)}")
+            text = f"### Exercise {number} ({piece.title})\n\n{_body(piece)}"
+            yield new_markdown_cell(text, metadata={"label": piece.options.get("label")})
+        elif piece.name == "glossary":
+            entries = sorted(glossary.entries(page.parent), key=lambda entry: entry.term.lower())
+            yield from map(_glossary_entry, entries)
         elif piece.name in ("solution", "solution-start"):
             rest = _solution_rest(pieces) if piece.name == "solution-start" else []
             if rest or kind == "Code":
@@ -153,17 +157,15 @@ def _prose(piece: Directive | str) -> str:
     return indent(f"**{title}**\n\n{_body(piece)}", "> ", lambda _: True)
 
 
-def _glossary_entry(entry: glossary.Entry) -> str:
+def _glossary_entry(entry: glossary.Entry) -> NotebookNode:
     synonyms = [f"*Also: {'; '.join(entry.synonyms)}*"] if entry.synonyms else []
-    return "\n\n".join([f"### {entry.term}", *synonyms, entry.definition])
+    text = "\n\n".join([f"### {entry.term}", *synonyms, entry.definition])
+    return new_markdown_cell(text, metadata={"label": glossary.label(entry.term)})
 
 
 def _written_out(directive: Directive, book: Path, links: Links) -> list[str]:
     if directive.name == "eval-rst":
         return list(api.entries(directive.body))
-    if directive.name == "glossary":
-        entries = sorted(glossary.entries(book), key=lambda entry: entry.term.lower())
-        return list(map(_glossary_entry, entries))
     if directive.name == "bibliography":
         pages = (page.read_text(encoding="utf-8") for page in book.glob("*.md"))
         return [links.reference_list({key for text in pages for key in cited(text)})]

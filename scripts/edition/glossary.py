@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 
 from scripts.authoring import myst
 
@@ -32,6 +33,12 @@ class Entry:
     term: str
     synonyms: list[str]
     definition: str
+
+
+def label(term: str) -> str:
+    """The name by which a link finds a term, as Sphinx makes it: with no accents or brackets."""
+    plain = normalize("NFKD", term).encode("ascii", "ignore").decode()
+    return "-".join(["term", *re.findall(r"\w+", plain)])
 
 
 def entries(book: Path) -> list[Entry]:

@@ -4,10 +4,9 @@ No link jumps within a notebook, because JupyterLab can overshoot to a blank scr
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
-from unicodedata import normalize
 from urllib.parse import urlsplit
 
 from myst_parser.mdit_to_docutils.base import default_slugify
@@ -47,10 +46,17 @@ def _link(words: str, address: str, hint: str = "") -> str:
 
 
 class Links:
-    """For one page. It is ``alone`` if it is a download, with no other page beside it."""
+    """For one page. It is ``alone`` if it is a download, with no other page beside it.
 
-    def __init__(self, book: Path, site: str, alone: bool) -> None:
+    ``handed_out`` gives the address of each deck and lab that the reader has, by the link's target
+    without its ".md". A page whose address there is empty is kept from this reader.
+    """
+
+    def __init__(
+        self, book: Path, site: str, alone: bool, handed_out: Mapping[str, str] | None = None
+    ) -> None:
         self._book, self.site, self.alone = book, site, alone
+        self._handed_out = handed_out or {}
         self._works = _bibliography((book / BIBLIOGRAPHY).read_text(encoding="utf-8")).entries
         self.definitions = glossary.definitions(book)
         self.terms_used: list[str] = []
@@ -69,10 +75,8 @@ class Links:
     def add_terms(self, text: str) -> str:
         def link(words: str, term: str) -> str:
             self.terms_used.append(term)
-            # Each as Sphinx or JupyterLab makes it.
-            plain = normalize("NFKD", term).encode("ascii", "ignore").decode()  # no accents
-            anchor = "-".join(["term", *re.findall(r"\w+", plain)] if self.alone else term.split())
-            return _link(words, self._page("glossary", f"#{anchor}"), self.definitions[term])
+            anchor = ("#" if self.alone else "#cell-id=") + glossary.label(term)
+            return _link(words, self._page("glossary", anchor), self.definitions[term])
 
         return glossary.link_first_uses(text, list(self.definitions), link)
 
@@ -89,12 +93,20 @@ class Links:
         return _link(link.words, self._page(address.path.removesuffix(".md"), anchor))
 
     def _anchor(self, page: str, fragment: str) -> str:
-        """The site names a section by its heading in lower case, and JupyterLab as it is typed."""
+        """The site names a section by its heading in lower case, and JupyterLab as it is typed.
+
+        An exercise is found by the id of its cell, which is the exercise's label.
+        """
         if not fragment or self.alone:
             return fragment and f"#{fragment}"
-        headings = re.findall(r"^#+ (.*)", (self._book / page).read_text(encoding="utf-8"), re.M)
-        anchors = {default_slugify(text): f"#{text.replace(' ', '-')}" for text in headings}
-        return anchors.get(fragment, "")
+        text = (self._book / page).read_text(encoding="utf-8")
+        headings = re.findall(r"^#+ (.*)", text, re.M)
+        labels = re.findall(r"^:label: (\S+)", text, re.M)
+        anchors = {default_slugify(title): f"#{title.replace(' ', '-')}" for title in headings}
+        anchors |= {label: f"#cell-id={label}" for label in labels}
+        if fragment not in anchors:
+            raise ValueError(f"{page} has no section or exercise called {fragment}.")
+        return anchors[fragment]
 
     def _citation(self, words: str, keys: list[str]) -> str:
         fields = self._works[keys[0]].fields
@@ -104,6 +116,8 @@ class Links:
         return _link(words, f"<{address}>", *self._references(keys, _PLAIN))
 
     def _page(self, name: str, anchor: str = "") -> str:
+        if name in self._handed_out:
+            return self._handed_out[name]
         if not self.alone and "/" not in name:
             return f"{name}.ipynb{anchor}"
         path = name.removeprefix("../").removeprefix("course/") if "/" in name else f"book/{name}"

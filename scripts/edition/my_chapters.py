@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from collections.abc import Mapping
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
@@ -20,9 +21,10 @@ def _sealed(content: bytes) -> bytes:
     return _SEAL.sub(sha256(_SEAL.sub(b"", content)).hexdigest().encode(), content)
 
 
-def original_of(page: Path) -> bytes:
+def original_of(page: Path, handed_out: Mapping[str, str] | None = None) -> bytes:
     executed = pairs.read_notebook(page) if pairs.notebook_of(page).exists() else None
-    notebook = readers_notebook(page, executed, Addresses.read(page.parents[1]), alone=False)
+    addresses = Addresses.read(page.parents[1])
+    notebook = readers_notebook(page, executed, addresses, alone=False, handed_out=handed_out)
     notebook.metadata.faircode_edition = ""
     return _sealed(f"{nbformat.writes(notebook)}\n".encode())
 

@@ -1,6 +1,7 @@
 """One page of the book as the notebook that a reader gets."""
 
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 
 import jupytext
@@ -26,15 +27,21 @@ RUN_FIRST = """\
 
 
 def readers_notebook(
-    page: Path, executed: NotebookNode | None, addresses: Addresses, *, alone: bool
+    page: Path,
+    executed: NotebookNode | None,
+    addresses: Addresses,
+    *,
+    alone: bool,
+    handed_out: Mapping[str, str] | None = None,
 ) -> NotebookNode:
     """The outputs come from ``executed``, if it ran the code that the page holds now."""
+    links = Links(page.parent, addresses.site, alone, handed_out)
     try:
-        cells = _cells(page, executed, addresses, alone)
+        cells = _cells(page, executed, addresses, links)
     except ValueError as error:
         raise ValueError(f"{page.name}: {error}") from error
     for place, cell in enumerate(cells):
-        cell.id = f"cell-{place}"
+        cell.id = cell.metadata.pop("label", None) or f"cell-{place}"  # a link can name it
         for output in cell.get("outputs", []):
             if "execution_count" in output:  # or the cell would look as if the reader had run it
                 output.execution_count = None
@@ -42,9 +49,9 @@ def readers_notebook(
 
 
 def _cells(
-    page: Path, executed: NotebookNode | None, addresses: Addresses, alone: bool
+    page: Path, executed: NotebookNode | None, addresses: Addresses, links: Links
 ) -> list[NotebookNode]:
-    text, links = page.read_text(encoding="utf-8"), Links(page.parent, addresses.site, alone)
+    text = page.read_text(encoding="utf-8")
     written = jupytext.reads(links.add_terms(text), fmt="md:myst").cells
     code, ran = (_code_cells(cells) for cells in (written, executed.cells if executed else []))
     if [cell.source for cell in code] == [cell.source for cell in ran]:

@@ -6,8 +6,40 @@ from pathlib import Path
 
 from course.slides.build import build_slides
 from scripts import ROOT
+from scripts.authoring import myst
 from scripts.edition.my_chapters import original_of
 from scripts.grading.build_labs import build_labs
+from scripts.grading.lab_sources import LABS
+
+# These say where the solutions are, and how the work is marked.
+INSTRUCTORS_PAGE = "instructors"
+MANUALS = ["labs.md", "problems.md"]
+
+
+def _write_chapters(folder: Path, students: str, left_out: list[str]) -> None:
+    """``students`` is the way from ``folder`` to the students' folder, with its labs and slides."""
+    decks = (deck.stem for deck in ROOT.glob("course/slides/*.md"))
+    addresses = (
+        {f"../course/slides/{deck}": f"{students}/slides/{deck}.html" for deck in decks}
+        | {f"../course/labs/{lab}": f"{students}/labs/{lab}/{lab}.ipynb" for lab in LABS}
+        | dict.fromkeys(left_out, "")
+    )
+    folder.mkdir()
+    for page in sorted(ROOT.glob("book/*.md")):
+        if page.stem not in left_out:
+            (folder / f"{page.stem}.ipynb").write_bytes(original_of(page, addresses))
+
+
+def _copy_manual(name: str, folder: Path) -> None:
+    """A link to a page of the book opens its notebook. Others lead into the repository, and go."""
+
+    def resolved(link: myst.Span) -> str:
+        if link.target.startswith("../book/"):
+            return f"[{link.words}](chapters/{Path(link.target).stem}.ipynb)"
+        return link.words if link.target.startswith("../") else link.source
+
+    text = (ROOT / "docs" / name).read_text(encoding="utf-8")
+    (folder / name).write_text(myst.replace(text, "link", resolved), encoding="utf-8")
 
 
 def collect(build: Path) -> Path:
@@ -25,15 +57,16 @@ def collect(build: Path) -> Path:
     course = build / "course"
     students = course / "students"
     # Only what is made here is replaced: an instructor may keep marks beside it.
-    for made in ["students/chapters", *parts]:
+    for made in ["students/chapters", "instructors/chapters", *parts]:
         shutil.rmtree(course / made, ignore_errors=True)
     for name, source in parts.items():
         # Opening a lab where it was built leaves checkpoints, and they may hold answers.
         shutil.copytree(source, course / name, ignore=shutil.ignore_patterns(".*", "__pycache__"))
 
-    (students / "chapters").mkdir()
-    for page in sorted((ROOT / "book").glob("*.md")):
-        (students / "chapters" / f"{page.stem}.ipynb").write_bytes(original_of(page))
+    _write_chapters(students / "chapters", "..", left_out=[INSTRUCTORS_PAGE])
+    _write_chapters(course / "instructors" / "chapters", "../../students", left_out=[])
+    for manual in MANUALS:
+        _copy_manual(manual, course / "instructors")
     (wheel,) = (students / "package").glob("*.whl")
     (students / "requirements.txt").write_text(f"./package/{wheel.name}[book]\n", encoding="utf-8")
     shutil.copy(ROOT / "LICENSE", students)

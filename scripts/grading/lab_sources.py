@@ -32,6 +32,10 @@ def files_of(lab: str) -> list[Path]:
 def read_master(source: Path) -> NotebookNode:
     master = jupytext.read(source, fmt="md:myst")
     del master.metadata["jupytext"]  # or JupyterLab would look for a paired file
+    for cell in master.cells:  # `make course` puts the chapters there, for students and instructors
+        cell.source = re.sub(
+            r"\(\.\./\.\./book/(\w+)\.md\)", r"(../../chapters/\1.ipynb)", cell.source
+        )
     return master
 
 

@@ -204,6 +204,14 @@ def test_a_download_hides_its_solutions_and_its_slider_takes_the_arrows(
     expect(on_show("We would advise against it")).to_have_count(0)
 
 
+def test_a_link_in_the_plan_opens_its_exercise(start, make, checkout):
+    lab = start([*make, "lab"], checkout, "plans.ipynb")
+    notebook(lab).locator("a[href*='/files/']", has_text="We never collect it").click()
+    wait_until_open(lab, "04_dropping_the_column.ipynb")
+    heading = notebook(lab).locator(".jp-mod-active h3", has_text="Exercise 4.3")
+    expect(heading).to_be_in_viewport(timeout=SLOW)
+
+
 def test_the_switches_of_chapter_17_work_in_a_notebook(start, site, tmp_path):
     name, folder = "17_comparing_like_with_like.ipynb", tmp_path / "Downloads"
     folder.mkdir()

@@ -1,19 +1,25 @@
 """What students are given, and what they are not."""
 
+import json
 import re
 import shutil
 import subprocess
 import zipfile
+from functools import cache
 from itertools import pairwise
+from urllib.parse import urlsplit
 
 import nbformat
 import pytest
 
 from scripts import ROOT
+from scripts.authoring import myst
 from scripts.grading.build_course import collect
 from scripts.grading.build_labs import build_wheel
 from scripts.grading.lab_sources import LABS, as_handed_out, cells, prompts, read_built, tasks
 from tests.course.labs.solved_labs import check
+
+DECKS = [deck.stem for deck in ROOT.glob("course/slides/*.md")]
 
 
 @pytest.mark.parametrize("lab", LABS)
@@ -69,7 +75,8 @@ def course(built, tmp_path_factory):
     shutil.copytree(built, build / "labs")
     build_wheel(build / "labs" / "package")
     (build / "slides").mkdir()
-    (build / "slides" / "deck.html").write_text("a deck")
+    for deck in DECKS:
+        (build / "slides" / f"{deck}.html").write_text("a deck")
     return collect(build)
 
 
@@ -80,9 +87,55 @@ def test_the_course_holds_every_part(course):
         assert (course / "instructors" / "solutions" / lab / f"{lab}.ipynb").exists()
         assert (course / "instructors" / "autograders" / f"{lab}.zip").exists()
         assert f"{lab}/{lab}.ipynb" in (students / "README.md").read_text("utf-8")
-    assert (students / "slides" / "deck.html").read_text() == "a deck"
+    assert (students / "slides" / "measure.html").read_text() == "a deck"
     pages = {page.stem for page in ROOT.glob("book/*.md")}
-    assert {notebook.stem for notebook in students.glob("chapters/*.ipynb")} == pages
+    assert {path.stem for path in course.glob("instructors/chapters/*")} == pages
+    assert {path.stem for path in students.glob("chapters/*")} == pages - {"instructors"}
+
+
+def links_in(path):
+    """The words and the address of each link to a file."""
+    cells = nbformat.read(path, as_version=4).cells if path.suffix == ".ipynb" else []
+    texts = [cell.source for cell in cells if cell.cell_type == "markdown"]
+    for text in texts or [path.read_text("utf-8")]:
+        for link in (span for span in myst.spans(text) if span.kind == "link"):
+            address = urlsplit(link.target)
+            if address.path and not address.scheme:
+                yield link.words, (path.parent / address.path).resolve(), address.fragment
+
+
+@cache
+def cells_by_id(notebook):
+    return {
+        cell["id"]: "".join(cell["source"]) for cell in json.loads(notebook.read_bytes())["cells"]
+    }
+
+
+def test_every_link_opens_a_file_that_its_reader_has(course):
+    students = (course / "students").resolve()
+    for page in [*course.rglob("*.ipynb"), *course.rglob("*.md")]:
+        for _, target, fragment in links_in(page):
+            assert target.is_file(), (page, target)
+            assert target.is_relative_to(students) or not page.resolve().is_relative_to(students)
+            if fragment.startswith("cell-id="):
+                assert fragment.removeprefix("cell-id=") in cells_by_id(target), (page, fragment)
+
+
+@pytest.mark.parametrize("who", ["students", "instructors"])
+def test_the_plan_links_each_exercise_itself_and_each_lab_and_deck(course, who):
+    links = list(links_in(course / who / "chapters" / "plans.ipynb"))
+    exercises = [link for link in links if re.match("Reason:|Code:|Judge:", link[0])]
+    assert len({link[1:] for link in exercises}) == 3 * len(list(ROOT.glob("book/[0-9]*.md")))
+    for title, chapter, fragment in exercises:
+        heading = cells_by_id(chapter)[fragment.removeprefix("cell-id=")].splitlines()[0]
+        assert re.fullmatch(rf"### Exercise [\d.]+ \({re.escape(title)}\)", heading)
+    assert {target.stem for _, target, _ in links} >= {*LABS, *DECKS} - {"index"}
+
+
+def test_the_students_readme_mentions_all_that_the_plan_sets(course):
+    readme = (course / "students" / "README.md").read_text("utf-8")
+    for words in "plans.ipynb", "project.ipynb", "## Problem sets", "slides outside JupyterLab":
+        assert words in readme
 
 
 def test_making_the_course_again_keeps_marks_that_lie_in_it(course):
@@ -124,6 +177,7 @@ def everything_in(folder):
 
 def test_no_answer_reaches_the_students(course):
     secrets = {"Model answer", "BEGIN SOLUTION"}
+    secrets |= {"course/labs/", "labs' solutions", "instructors.ipynb"}  # the way to them
     for source in LABS.values():
         text = source.read_text("utf-8")
         blocks = re.findall(r"# BEGIN SOLUTION\n(.*?)# END SOLUTION", text, flags=re.DOTALL)
