@@ -6,6 +6,7 @@ from statistics import median
 
 import pytest
 
+from course.problems import SETS, pages
 from scripts.authoring import myst, pairs
 from scripts.authoring.questions import is_question, read_question
 from scripts.edition import glossary
@@ -79,3 +80,19 @@ def test_it_ends_with_a_summary_and_key_terms_that_the_glossary_defines(page):
 )
 def test_it_uses_the_fields_words(page):
     assert re.findall(NOT_THE_FIELDS, page.read_text(encoding="utf-8"), re.IGNORECASE) == []
+
+
+def test_the_course_uses_the_fields_words_too():
+    sources = [*pairs.ROOT.glob("course/**/*.md"), *map(BOOK.joinpath, ["plans.md", "project.md"])]
+    texts = [re.sub(r"#ex-[\w-]+", "", source.read_text(encoding="utf-8")) for source in sources]
+    texts += [pages.key(each, each.questions("test"), "label", "test") for each in SETS]
+    for text in texts:
+        assert re.findall(NOT_THE_FIELDS, text.partition("<script>")[0], re.IGNORECASE) == []
+
+
+def test_a_section_that_instructors_are_sent_to_exists():
+    text = (BOOK / "instructors.md").read_text(encoding="utf-8")
+    pointers = re.findall(r'"([^"|]+)" in chapter (\d+)', text)
+    assert len(pointers) > 10
+    for heading, number in pointers:
+        assert f"# {heading}\n" in CHAPTERS[int(number)].read_text(encoding="utf-8")
