@@ -268,8 +268,9 @@ def hidden_cases(draw: Draw) -> Question:
         JUDGEMENT,
         """An audit that used only the records found that "the model picks a smaller share of the
         ill patients in Group B than in Group A". Write about 100 words for the clinic. Say whether
-        this finding still holds, given your bounds from (a) and your estimate from (b). Say what
-        the clinic should do next. Name something that your answer assumes.""",
+        your bounds from (a) are enough to show that this finding holds. Say whether your estimate
+        from (b) agrees with the finding. Say what the clinic should do next. Name something that
+        your answer assumes.""",
         f"""The bounds on the true gap are {dec(low)} and {dec(high)}, and the second label gives an
         estimate of {dec(estimate)}. So the finding {verdict}. {replies[verdict]} I have assumed
         that the doctor's limit, the blood test and Group A's records are correct. None of these
@@ -277,7 +278,9 @@ def hidden_cases(draw: Draw) -> Question:
         hidden cases that the samples found.""",
         [Verdict("The finding", verdict)],
         [
-            f"Uses both the bounds and the estimate, and sees that the finding {verdict}.",
+            f"Says that the bounds {'do not settle' if high > 0 else 'establish'} the finding, "
+            f"and that the estimate {'goes against' if estimate > 0 else 'agrees with'} it. "
+            "An answer may add that the estimate is uncertain.",
             "Gives an action that follows. Gathering more evidence counts, if the answer says "
             "what evidence.",
             "Names an assumption, or the sampling error in the estimate.",
@@ -317,7 +320,7 @@ def had_she_been_a_man(draw: Draw) -> Question:
     total = for_projects * own_projects + for_rating * his_rating
     bar = round(draw.uniform(column, total + 4))
     replies = {
-        "she was refused through a path that the firm rejects": """By its own standard, the firm
+        "she was refused through the paths that the firm rejects": """By its own standard, the firm
         should reopen her case.""",
         "sex decided her case, but only with the paths that the firm accepts": """Removing the
         rejected paths would not get her promoted, so her complaint is about the firm's choice of
@@ -382,11 +385,15 @@ def had_she_been_a_man(draw: Draw) -> Question:
         a constant. Prove that exactly one value of $k$ makes this score counterfactually fair. Your
         proof must cover every member of staff. Find that value. With that value of $k$, does the
         score pass the flip test?""",
-        f"""Substitute the equations for $P$ and $R$, so that the score depends only on a person's
-        background and on $A$. Being a woman lowers $P$ by {num(-on_projects)}, and lowers $R$ both
-        directly and through $P$. Together these changes lower the score by {for_projects} ×
-        {num(-on_projects)} + {for_rating} × ({num(-on_rating)} + {num(carried)} ×
-        {num(-on_projects)}) = {dec(fair, 2)}. So the new score is
+        f"""We write the score in terms of any person's background and $A$. First put the equation
+        for $P$ into the equation for $R$, which gives
+
+        $$R = {num(carried)} U_P + U_R {plus(on_rating + carried * on_projects)} A.$$
+
+        Now put both equations into the score. The coefficient of $U_P$ is {for_projects} +
+        {for_rating} × {num(carried)} = {num(for_projects + for_rating * carried)}. Through $P$ and
+        $R$, being a woman lowers the score by {for_projects} × {num(-on_projects)} + {for_rating} ×
+        {num(-on_rating - carried * on_projects)} = {dec(fair, 2)}. So the new score is
 
         $${num(for_projects + for_rating * carried)} U_P + {for_rating} U_R
         + (k - {num(fair)}) A.$$
@@ -411,11 +418,13 @@ def had_she_been_a_man(draw: Draw) -> Question:
         JUDGEMENT,
         f"""Promotion needs a score of {bar}. With the firm's original score, Mina is refused. The
         firm aims at path-specific fairness. It accepts every path from sex to the score that passes
-        through $P$, and it rejects the other paths.
+        through $P$, including the path that goes on from $P$ to $R$. It rejects the other paths.
 
         Using the original equations, find the score that Mina would get if she were treated as a
-        man along the rejected paths only. Then write about 100 words. Say whether sex decided her
-        case, and if so along which paths. Argue for or against accepting the paths through $P$.""",
+        man along the rejected paths only. Then write about 100 words. Say whether that score would
+        get her promoted, and whether her counterfactual score from (a) would. Say what this shows
+        about whether sex decided her case. Argue for or against accepting the paths through
+        $P$.""",
         f"""The rejected paths are $A \\to \\text{{score}}$ and $A \\to R \\to \\text{{score}}$. So
         keep Mina's real $P$, and set $A = 0$ in the other two equations. Compared with the flip
         test, her rating rises by {num(-on_rating)}, so her score is {dec(column, 2)} + {for_rating}
@@ -430,9 +439,10 @@ def had_she_been_a_man(draw: Draw) -> Question:
         [Number("Score without the rejected paths", path, 2), Verdict("Conclusion", verdict)],
         [
             "Finds her score as a man along the rejected paths only.",
-            f"Compares the relevant scores with {bar}, and concludes that {verdict}.",
-            "Argues either way from how staff come to have their projects, "
-            "and does not claim that the equations settle the choice.",
+            f"Compares that score and her counterfactual score with {bar}, and concludes, in any "
+            f"words, that {verdict}.",
+            "Gives a reason for either side, such as who assigns the projects, or whether they are "
+            "a real qualification. Does not claim that the equations settle the choice.",
         ],
         [
             Mistake(
@@ -513,8 +523,8 @@ def search_and_confirm(draw: Draw) -> Question:
         error from the fresh rows to its members' scores, and then measure the subgroups that
         overlap it again."""
         if real
-        else """I would leave the scores alone, because a correction might only fit noise. A small
-        fault is still possible, so I would look again with more rows."""
+        else """I would leave the scores alone, because a correction might only fit noise. A fault
+        is still possible, so I would look again with more rows."""
     )
     larger = " Here the fresh error happens to be larger." * (abs(new_error) > abs(error))
     rows = draw.shuffled(
@@ -590,14 +600,15 @@ def search_and_confirm(draw: Draw) -> Question:
         JUDGEMENT,
         """A colleague wants to publish the error from (a), "since its $z$ is beyond 1.96", and to
         add that error to the subgroup's scores. Write about 100 words in reply. Explain why 1.96 is
-        a suitable cut-off for only one of your two values of $z$. Say whether the fault is
-        confirmed, what you would publish, and what you would do with the scores.""",
+        a suitable cut-off for only one of your two values of $z$. Say whether (b) confirms that the
+        score has a fault in this subgroup, meaning that its true error is not zero. Say which error
+        you would publish, and what you would do with the scores.""",
         f"""The $z$ in (a) is the most extreme of 26, so it would often be beyond 1.96 even for a
         perfect score. This is the problem of multiple comparisons. The error in (a) also tends to
         be exaggerated, which is the winner's curse.{larger} The $z$ in (b) is one test, chosen
-        before we saw its rows, so the usual cut-off applies. It is {dec(new_z, 2)}, so {verdict}. I
-        would publish the error from the fresh rows, {dec(new_error)}, and say how we found the
-        subgroup. {advice}""",
+        before we saw its rows, so the usual cut-off applies. That $z$ is {dec(new_z, 2)}, so
+        {verdict}. I would publish the error from the fresh rows, {dec(new_error)}, and say how we
+        found the subgroup. {advice}""",
         [Verdict("On fresh rows", verdict)],
         [
             "Explains why the cut-off suits one planned test, and not the worst of many.",

@@ -32,9 +32,10 @@ def count_the_names(draw: Draw) -> Question:
         zero, but the interval against the control list includes it. So we have not shown that the
         screener responds to the group itself, nor that the group plays no part. Applicants with
         names like those in list B get lower scores, whatever the reason.""",
-        "there is a gap, even against rare names": """Both intervals exclude zero, so the rarity of
-        the names does not explain the whole gap. This still does not prove that the screener
-        responds to the group, because the names may also suggest an age or a social class.""",
+        "there is a gap, even against rare names": """Both intervals exclude zero. The control names
+        are rare too, so the rarity of the names does not explain the whole gap. This still does not
+        prove that the screener responds to the group, because the names may also suggest an age or
+        a social class.""",
     }
     aim, each = list(replies).index(draw.aim(replies)), draw.integer(15, 25)
     tau = draw.uniform(2, 3)
@@ -93,8 +94,9 @@ def count_the_names(draw: Draw) -> Question:
         CALCULATION,
         f"""Now make the name the unit of analysis, by treating each name's mean score as one
         observation. Find the standard error of the gap in (a) again. Give the gap's 95% interval,
-        which reaches {T_POINT} standard errors to each side of the gap. Then find the same kind of
-        interval for list B minus the control list. Give the limits to two decimal places.""",
+        which reaches {T_POINT} standard errors to each side of the gap. (With so few names, this
+        multiplier comes from the t distribution.) Then find the same kind of interval for list B
+        minus the control list. Give the limits to two decimal places.""",
         f"""First find each name's mean score, which leaves {NAMES} observations in each list. Every
         name has the same number of résumés, so the gap is still {dec(gap)}. The variances of the
         names' means are {decs(spread.values(), 4)}, in lists A, B and control.
@@ -201,13 +203,15 @@ def a_year_later(draw: Draw) -> Question:
     profit, parity = shares[0] * changes[0], dot(lent, changes)
     replies = {
         "lowers the group's mean score": """This is active harm, and relative harm too. Judging by
-        credit scores alone, I would not adopt the rule.""",
+        Group B's credit scores alone, I would not adopt the rule.""",
         "raises the mean score, but by less than maximum profit does": """This is relative harm. The
         group still gains, but a lower selection rate would do more for its scores.""",
         "raises the mean score by more than maximum profit does": """There is neither active nor
-        relative harm, so judging by credit scores alone I would adopt the rule.""",
+        relative harm, so judging by Group B's credit scores alone I would adopt the rule.""",
     }
-    verdict = list(replies)[(parity > 0) + (parity > profit)]
+    outcome = (parity > 0) + (parity > profit)
+    verdict = list(replies)[outcome]
+    harm = ["active harm", "relative harm", "neither kind of harm"][outcome]
     require(verdict == draw.aim(replies), abs(parity) > 0.5, abs(parity - profit) > 0.5)
     require(changes[1] > 2, changes[2] < -2, rate > starts[2] + 0.015)
     require(all(abs(rate - start) > 0.015 for start in starts))
@@ -246,8 +250,8 @@ def a_year_later(draw: Draw) -> Question:
         f"""Find the mean change in credit score over the whole of Group B, including those who are
         refused, under each of two rules. The first is the rule of maximum profit, which lends to
         everyone above the bank's break-even point. The second is demographic parity, which at this
-        bank means lending to {num(rate)} of Group B. If that reaches only part of a band, the bank
-        chooses that band's borrowers at random.""",
+        bank means a selection rate of {num(rate)} for Group B. If that rate covers only part of a
+        band, the bank chooses that band's borrowers at random.""",
         f"""A refusal changes nothing. So for each band, we multiply its expected change by the
         share of the whole group who are in that band and get a loan. Then we add up the bands.
 
@@ -278,22 +282,23 @@ def a_year_later(draw: Draw) -> Question:
         JUDGEMENT,
         """A director says that demographic parity must help Group B, because more of its members
         get loans. Write about 100 words in reply. Say whether the rule causes active harm, relative
-        harm or neither. Say which of the extra borrowers gain on average, and which lose. Say
-        whether these figures should settle the bank's choice, and why.""",
+        harm or neither. Some people get a loan under demographic parity but not under maximum
+        profit. Say which of these extra borrowers gain on average, and which lose. Say whether
+        these figures should settle the bank's choice, and why.""",
         f"""The mean score changes by {dec(parity, 2)} points under demographic parity, and by
         {dec(profit, 2)} under maximum profit. So demographic parity {verdict}. {replies[verdict]}
         An extra loan does not always help. The extra borrowers in band 2 gain on average, but those
-        in any lower band lose. Of all who borrow under demographic parity, we expect
+        with a lower chance of repaying lose. Of all who borrow under demographic parity, we expect
         {dec(100 * defaults, 0)}% to default. These figures should not settle the choice, because a
         credit score measures only part of a person's well-being. A loan may be worth its risk to
         the borrower, and the bank could lend smaller sums. Weighing these things is a value
         judgement.""",
         [Verdict("Effect of demographic parity", verdict)],
         [
-            f"Compares the change with zero and with maximum profit: the rule {verdict}.",
+            f"Says that the rule causes {harm}, because it {verdict}.",
             "Says which of the extra borrowers gain on average, and which lose.",
-            "Takes a position, with a reason why the mean score does or does not measure "
-            "well-being.",
+            "Takes a position and gives a reason, such as how well a mean credit score measures "
+            "well-being, or what the rule costs the bank or other applicants.",
         ],
         [
             Mistake(
@@ -344,7 +349,11 @@ def price_of_exploring(draw: Draw) -> Question:
         PROOF,
         r"""Prove that the expected value of $\hat r$ is $r$, and that its variance is
         $r(1 - q)/(Nq)$. Say where your proof uses positivity, which is the condition $q > 0$. Say
-        where it uses the independence of the lender's random choices.""",
+        where it uses the independence of the lender's random choices.
+
+        Begin by writing $\hat r$ as a sum, with one term for each applicant. You may use the fact
+        that dividing a random quantity by a constant divides its variance by the square of that
+        constant.""",
         r"""Let $y_i$ be one if applicant $i$ would repay, and zero otherwise. These values are
         fixed, and they add up to $Nr$. Let $I_i$ be one if applicant $i$ is chosen for a loan, and
         zero otherwise. Only the $I_i$ are random. The lender sees a repaid loan exactly when
@@ -380,19 +389,20 @@ def price_of_exploring(draw: Draw) -> Question:
         $\\hat r$ to be at or below {num(target)}, for every such $r$. Find the least $q$ that
         achieves this.
 
-        Each of these loans costs the lender {cost} on average, and its budget for them is {budget}.
-        Find the expected total cost at your value of $q$, to the nearest whole number. Is the
-        budget enough to cover that cost?""",
+        The loans that are given at random lose money. Each costs the lender {cost} on average, and
+        its budget for them is {budget}. Find the expected total cost at your value of $q$, to the
+        nearest whole number. Is the budget enough to cover that cost?""",
         f"""The variance in (a) rises with $r$, so the worst case is the largest possible $r$, which
-        is {num(most)}. The variance may be at most the square of the standard deviation, so we need
+        is {num(most)}. The standard deviation may be at most {num(target)}, so the variance may be
+        at most the square of that limit. We need
 
         $$\\frac{{{num(most)} (1 - q)}}{{{refused} q}} \\le {num(target)}^2.$$
 
         Multiply both sides by ${refused} q$. Since {refused} × {num(target)}² =
         {num(refused * target**2)}, this gives
-        ${num(most)} (1 - q) \\le {num(refused * target**2)} q$. Collecting the terms in $q$ shows
-        that the least $q$ is {num(most)} / ({num(most)} + {num(refused * target**2)}) =
-        {dec(chance)}.
+        ${num(most)} (1 - q) \\le {num(refused * target**2)} q$. Collecting the terms in $q$ gives
+        ${num(most)} \\le ({num(most)} + {num(refused * target**2)}) q$. So the least $q$ is
+        {num(most)} / ({num(most)} + {num(refused * target**2)}) = {dec(chance)}.
 
         The lender expects to make $qN$ loans, so the expected cost is {dec(chance, 6)} × {refused}
         × {cost} = {dec(bill, 0)}. The lender has {budget}, so {judged(bill)}.""",
@@ -495,9 +505,9 @@ def ratios_and_alternatives(draw: Draw) -> Question:
         CALCULATION,
         """A group's impact ratio is its selection rate divided by the rate of the reference group.
         As in chapter 16, the reference is the group with the highest rate, except that a group with
-        under 2% of all the applicants is never the reference. The row marked Unknown is never the
-        reference either. Say which group is the reference, and why. Then find the impact ratios of
-        Groups B, C and D.""",
+        under 2% of all the applicants is never the reference. The row marked Unknown counts towards
+        all the applicants, but it is never the reference either. Say which group is the reference,
+        and why. Then find the impact ratios of Groups B, C and D.""",
         f"""A selection rate is the number selected divided by the number of applicants. Group A's
         rate is {chosen["A"]}/{sizes["A"]} = {dec(rate["A"], 4)}, and the rates of Groups B, C and D
         are {decs((rate[g] for g in ratio), 4)}.
@@ -535,8 +545,11 @@ def ratios_and_alternatives(draw: Draw) -> Question:
         {dec(error, 5)}. So $z$ is ({dec(rate["B"], 5)} − {dec(rate["A"], 5)}) / {dec(error, 5)} =
         {dec(z, 2)}.
 
-        The test compares the size of $z$ with 1.96. The four-fifths rule compares Group B's impact
-        ratio, {dec(ratio["B"])}, with 0.8. So the result is {verdict}.""",
+        The size of $z$ is {"above" if significant else "below"} 1.96, so the gap is
+        {"significant" if significant else "not significant"}. Group B's impact ratio,
+        {dec(ratio["B"])}, is {"below" if under else "above"} 0.8, so it
+        {"fails" if under else "passes"} the four-fifths rule. In short, the result is
+        {verdict}.""",
         [Number("$z$", z, 2), Verdict("Group B's result", verdict)],
         ["The value of $z$.", "The results of both the test and the four-fifths rule."],
         [
@@ -564,20 +577,23 @@ def ratios_and_alternatives(draw: Draw) -> Question:
     )
     judge = Part(
         JUDGEMENT,
-        f"""The firm searched for a less discriminatory alternative among three candidate models. It
-        fixed its rule for choosing before it saw any results. A candidate is accurate enough if it
-        loses at most half a percentage point of accuracy on the validation set, compared with the
-        model in use. Among those candidates, the firm chooses the one that gives Group B the
-        highest impact ratio on the validation set.
+        f"""The tool in (a) is the firm's model in use. The firm searched for a less discriminatory
+        alternative among three candidate models. It fixed its rule for choosing before it saw any
+        results. A candidate is accurate enough if it loses at most half a percentage point of
+        accuracy on the validation set, compared with the model in use. Among the candidates that
+        are accurate enough, the firm chooses the one that gives Group B the highest impact ratio on
+        the validation set.
 
         The last column below comes from a separate test set. It shows how much each candidate
-        raises Group B's impact ratio above that of the model in use, with a 95% interval.
+        raises Group B's impact ratio above that of the model in use, with a 95% interval. We say
+        that a gain holds up if its whole interval is above zero.
 
         {search}
 
         Write about 150 words for the firm's lawyer. Explain what the impact ratio in (a) and the
         z-test in (b) each tell you about Group B. Say which model the firm's rule chooses, and
-        whether its gain holds up on the test set. Say what these calculations cannot decide.""",
+        whether its gain holds up on the test set. Say what these calculations cannot decide, and
+        what other evidence the lawyer would need.""",
         f"""The impact ratio says how large a gap is, and the z-test says whether chance could
         explain it. Group B's ratio is {dec(ratio["B"], 2)}, and the result is {verdict}.
         {replies[verdict]}

@@ -67,6 +67,9 @@ def test_hidden_cases(paper):
         effect = "reverses" if above(gap(*hidden), 0, by=0.02) else "supports"
         verdict = f"depends on the second label, which {effect} it"
     paper.says("correct its records", when=gap(*hidden) > 0)
+    rubric = paper.question.parts[-1].marks[0]
+    assert ("bounds establish" in rubric) == (gaps.max() < 0)
+    assert ("estimate agrees" in rubric) == (gap(*hidden) < 0)
 
     at_random = gap(*(most * np.array([found, missed]) / (found + missed)))
     paper.mistake("Saying that hidden", at_random, at_random)
@@ -93,11 +96,12 @@ def test_had_she_been_a_man(paper):
     assert k > 1 and score(-2, 9, [1] * 3, k) == pytest.approx(score(-2, 9, [0] * 3, k))
     bar = paper.given("a score of #.")
     verdict = {
-        (False, True, True): "she was refused through a path that the firm rejects",
+        (False, True, True): "she was refused through the paths that the firm rejects",
         (False, False, True): "sex decided her case, but only with the paths that the firm accepts",
         (False, False, False): "she would have been refused as a man too",
     }[tuple(above(value, bar, by=0.2) for value in (column, path, total))]
     paper.says("reopen her case", when=path > bar)
+    paper.says(f"$$R = {carried:g} U_P + U_R - {-on_r - carried * on_p:g} A.$$", when=True)
 
     paper.mistake("Setting the background", score(0, 0, [0] * 3))
     paper.mistake("Not passing", for_p * u + for_r * (carried * file[0] + v))

@@ -59,7 +59,7 @@ def test_a_year_later(paper):
     people = np.repeat(chances, np.rint(100 * shares).astype(int))  # a hundred, best first
     curve = np.r_[0, np.cumsum(people * (up + down) - down)] / 100
     wanted = sum(above(p, paper.given("of repaying of #."), by=0.01) for p in people)
-    loans = round(100 * paper.given("lending to # of"))
+    loans = round(100 * paper.given("selection rate of # for"))
     profit, parity = curve[wanted], curve[loans]
     helps = "raises the mean score by more than maximum profit does"
     if above(parity, profit, by=0.4):
@@ -72,6 +72,8 @@ def test_a_year_later(paper):
     assert [above(change, 0, by=1) for change in changes] == [True, True, False, False]
     paper.says("This is active harm", when=parity < 0)
     paper.says("This is relative harm", when=0 < parity < profit)
+    harm = "active" if parity < 0 else "relative" if parity < profit else "neither"
+    assert f"causes {harm}" in paper.question.parts[-1].marks[0]
 
     paper.mistake("Stopping at", wanted / 100)
     paper.mistake("Lending to the whole", curve[np.sum(people >= people[loans - 1])])
@@ -137,6 +139,8 @@ def test_ratios_and_alternatives(paper):
         (False, False): "under four-fifths, but not significant",
         (True, True): "above four-fifths, but significant",
     }[above(ratios["B"], 0.8, by=0.01), above(abs(z), 1.96, by=0.2)]
+    paper.says("passes the four-fifths rule", when=ratios["B"] > 0.8)
+    paper.says("the gap is significant", when=abs(z) > 1.96)
     (_, accuracy, _), *models = (
         [row[0].strip(), *numbers(" ".join(row[1:]))] for row in paper.cells(1)
     )
