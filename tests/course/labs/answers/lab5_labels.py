@@ -101,6 +101,7 @@ ANSWERS = {
         """),
         wrong("return recorded, fuller", "return list(zip(recorded, fuller))", says="swapped"),
         wrong("return recorded, fuller", "return fuller", says="2 arrays"),
+        wrong("(recorded == 0) &", '(told == "no") &', says="borderline answer with a low test"),
         wrong(
             "(recorded == 1) | (hba1c >= line)", "recorded == 1 | hba1c >= line", says="brackets"
         ),
@@ -152,6 +153,10 @@ ANSWERS = {
         wrong("return np.mean(recorded[fuller == 1] != 1)", says="`recorded` as missed"),
         wrong("fuller == 1", "fuller != 0", says="is not known to be a case"),
         wrong("return 1 - recorded[fuller == 1].mean()", says="holds nan"),
+        wrong(
+            "return 1 - recorded[~np.isnan(recorded)][fuller[~np.isnan(fuller)] == 1].mean()",
+            says="same people from both arrays",
+        ),
         wrong("return sum(recorded == 0 & fuller == 1) / sum(fuller == 1)", says="brackets"),
     ],
     "q3_scaled": [
@@ -201,6 +206,11 @@ ANSWERS = {
             says="Do not round the estimate",
         ),
         wrong("np.nanmean", "np.mean", says="holds nan"),
+        wrong(
+            "nanmean(fuller[undiagnosed])",
+            "mean(fuller[undiagnosed & (fuller != np.nan)])",
+            says="always True",
+        ),
         wrong("return ", "return 100 * ", says="percentage"),
         wrong(
             "nanmean(fuller[undiagnosed])",
@@ -279,12 +289,21 @@ ANSWERS = {
             """,
             says="changed `score`",
         ),
-        right("""
+        wrong(
+            """
             chosen = set(pd.Series(score)[eligible].nlargest(budget).index)
             return (i in chosen for i in range(len(score)))
-        """),
+            """,
+            says="read only once",
+        ),
         wrong("return np.argsort(-score * eligible) < budget", says="positions, not ranks"),
         wrong("flatnonzero(eligible)", "flatnonzero(~eligible)", says="left out the rest"),
+        wrong(
+            "candidates[np.argsort(-score[candidates])]",
+            "np.argsort(score * eligible)",
+            says="lowest scores",
+        ),
+        wrong("return np.argsort(score * eligible) >= len(score) - budget", says="for ranks"),
         wrong("return np.isin", "return ~np.isin", says="wrong way round"),
         wrong("[:budget]", "[: budget - 1]", says="too few"),
         wrong("np.arange(len(score))", "candidates", says="eligible or not"),
@@ -319,6 +338,13 @@ ANSWERS = {
             "(fuller == 1) & (recorded == 0)", "recorded == 0", says="everyone without a diagnosis"
         ),
         wrong("rows & invited", "rows & ~invited", says="who are not invited"),
+        wrong(
+            """
+            missed = [(fuller > recorded) & (group == name) for name in names]
+            return [len(rows) for rows in missed], [len(rows & invited) for rows in missed]
+            """,
+            says="False entries too",
+        ),
         wrong("in names", "in sorted(names)", says="order of `names`"),
         wrong("in names", "in np.unique(group)", says="order of `names`"),
         wrong("in names", "in names if name in group", says="even one with no people"),

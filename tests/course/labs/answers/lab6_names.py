@@ -101,6 +101,9 @@ ANSWERS = {
         ),
         wrong("np.mean(", "np.sum(", says="a count"),
         wrong(PAIRS, "combinations(scores, 2)", says="A name is a column"),
+        wrong(PAIRS, "combinations(scores.T[:3], 2)", says="not always 3"),
+        wrong(PAIRS, "combinations(scores.T[: len(scores)], 2)", says="not len(scores)"),
+        wrong(PAIRS, "[scores.T[:2]]", says="only after the loop"),
         wrong(PAIRS, "zip(scores.T, scores.T[1:])", says="every pair"),
         wrong(PAIRS, "[(a, b) for a in scores.T for b in scores.T]", says="with itself"),
         wrong(
@@ -217,11 +220,13 @@ ANSWERS = {
             "shuffled[: len(first)].mean() - np.setdiff1d(pooled, shuffled[: len(first)]).mean()",
             says="same number",
         ),
+        wrong("[len(first) :]", "[: len(second)]", says="lists overlap"),
+        wrong("[len(first) :]", "[len(first) + 1 :]", says="leave a name out"),
         wrong(".mean()", ".sum()", says="not their sums"),
         wrong("range(n_shuffles)", "range(1000)", says="`n_shuffles`"),
         wrong("range(n_shuffles)", "range(1, n_shuffles)", says="`n_shuffles`"),
         wrong("np.array(gaps)", "np.array(gaps[-1])", says="`n_shuffles`"),
-        right("np.array(gaps)", "(gap for gap in gaps)"),
+        wrong("np.array(gaps)", "(gap for gap in gaps)", says="read only once"),
         wrong(
             """
             pooled, k = first + second, len(first)
@@ -256,6 +261,8 @@ ANSWERS = {
         wrong(P_VALUE, "(as_large + 1) / len(gaps)", says="Add one to the number of"),
         wrong(P_VALUE, "as_large / (len(gaps) + 1)", says="Add one to the count"),
         wrong(P_VALUE, "as_large + 1 / len(gaps) + 1", says="brackets"),
+        wrong(P_VALUE, "(as_large + 1) / len(gaps) + 1", says="brackets"),
+        wrong(P_VALUE, "as_large + 1 / (len(gaps) + 1)", says="brackets"),
         wrong("len(gaps)", "1999", says="Count the shuffles"),
         wrong(
             "(as_large + 1) / (len(gaps) + 1)",
@@ -290,6 +297,7 @@ ANSWERS = {
         wrong("rivals > own", "rivals < own", says="higher score is better"),
         wrong("ahead < places", "ahead <= places", says="one place too many"),
         wrong("ahead < places", "ahead == 0", says="Use `places`"),
+        wrong(AHEAD, "(rivals.ravel() > own[:, None]).sum(axis=1)", says="that contest's row"),
         wrong("ahead < places", "ahead < 2", says="Use `places`"),
         wrong("ahead < places", "ahead >= places", says="left off"),
         wrong("np.mean(", "np.sum(", says="counts"),
@@ -307,7 +315,10 @@ ANSWERS = {
             "return (scores >= np.sort(rivals, axis=1)[:, [places - 1]]).mean(axis=0)",
             says="lowest score first",
         ),
-        right("return (np.mean((rivals > own[:, None]).sum(1) < places) for own in scores.T)"),
+        wrong(
+            "return (np.mean((rivals > own[:, None]).sum(1) < places) for own in scores.T)",
+            says="read only once",
+        ),
         wrong("return ", "return 100 * ", says="percentage"),
         wrong("np.mean(ahead < places)", "sum(ahead < places) / len(scores.T)", says="of names"),
         wrong("np.mean(ahead < places)", "sum(ahead < places) / len(rivals.T)", says="of rivals"),

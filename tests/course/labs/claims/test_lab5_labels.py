@@ -133,9 +133,11 @@ def test_the_worked_examples_agree_with_the_solutions(lab):
 
 
 @pytest.mark.slow
-def test_with_other_folds_the_interval_for_extra_cases_often_reaches_below_zero(lab):
-    lows = [lab.compare(seed=seed).loc[FOUND, "low"] for seed in range(1, 7)]
-    assert np.mean(np.array(lows) < 0) >= 0.5
+def test_other_folds_find_more_extra_cases_but_the_interval_often_reaches_below_zero(lab):
+    runs = [lab.compare(seed=seed).loc[FOUND, ["estimate", "low"]] for seed in range(1, 7)]
+    estimates, lows = np.transpose(runs)
+    assert lab.as_supplied.loc[FOUND, "estimate"] < np.median(estimates)
+    assert 10 <= estimates.max() <= 14 and np.mean(lows < 0) >= 0.5
 
 
 @pytest.mark.slow
