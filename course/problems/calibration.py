@@ -153,7 +153,8 @@ def error_or_noise(draw: Draw) -> Question:
         ],
         [
             "Both numbers.",
-            "Says that an ECE must be compared with the noise floor for a group of that size.",
+            "Says that chance gives smaller errors in a larger group, so the same ECE is stronger "
+            'evidence there. The term "noise floor" is not required.',
         ],
         [
             Mistake(
@@ -260,7 +261,7 @@ def merging_bins(draw: Draw) -> Question:
         CALCULATION,
         """Find the ECE with the four bins in the table. Now suppose that the vendor merges
         neighbouring bins until only two bins are left. Find the lowest ECE that it can then
-        report.""",
+        report, and show that no other way of merging neighbours gives a lower one.""",
         f"""From (a), the ECE is the sum of the $|D_b|$, divided by the number of people. With four
         bins it is ({" + ".join(str(abs(d)) for d in excess)})/{total} = {dec(fine)}.
 
@@ -285,8 +286,8 @@ def merging_bins(draw: Draw) -> Question:
         JUDGEMENT,
         f"""A clause in the vendor's contract asks for "an ECE of at most {num(limit)}, with at
         least two bins". Write about 100 words for the buyer. First, say whether the vendor can meet
-        the contract by merging neighbouring bins. Second, say what the table means for the people
-        who are scored. Third, write a better clause.""",
+        the contract by merging neighbouring bins. Second, use the table to say whether people get
+        calibrated scores, and whether merging changes that. Third, write a better clause.""",
         f"""Merging never raises the ECE, so the vendor does best with two bins. Its lowest ECE is
         then {dec(best)}, against a limit of {num(limit)}, so it {verdict}.
 
@@ -324,8 +325,8 @@ def merging_bins(draw: Draw) -> Question:
     )
     text = f"""A made-up vendor sells a score that is meant to be the probability of an outcome. To
     check its calibration, the vendor sorts a large sample of people into four bins by their scores.
-    A bin's observed rate is the share of its people who had the outcome. The vendor will sum up the
-    table with the expected calibration error (ECE). Take the figures as exact.
+    A bin's observed rate is the share of its people who had the outcome. The vendor will report the
+    table's expected calibration error (ECE). Take the figures as exact.
 
     {bins}"""
     return Question("The vendor chooses the bins", 6, text, [proof, search, contract])
@@ -399,8 +400,8 @@ def nearly_equal(draw: Draw) -> Question:
     contract = Part(
         PROOF,
         f"""The county drafts a contract for a new tool. Both groups must have the same PPV and the
-        same FNR. The tool must have an FNR of at most {num(most_missed)}. The two FPRs may differ,
-        but by at most {num(limit)}.
+        same FNR, but these need not be the present tool's. The tool must have an FNR of at most
+        {num(most_missed)}. The two FPRs may differ, but by at most {num(limit)}.
 
         Find the lowest PPV that a tool could have while meeting this contract. Prove that no lower
         PPV is possible. Show also that your PPV is possible, by giving an FNR and two FPRs that go
@@ -510,8 +511,8 @@ def mend_and_measure(draw: Draw) -> Question:  # a new name would change every s
         recalibrate while a flag costs a tenant money."""
         if wider
         else """The old score overstated Group B's risk, so fewer tenants in Group B are now
-        flagged. They gain, while the landlord has a larger deposit from fewer of those who miss a
-        payment. I would recalibrate, if the landlord may use each tenant's group."""
+        flagged. They gain, but the landlord is less well protected if one of them misses a payment.
+        I would recalibrate, if the landlord may use each tenant's group."""
     )
     always = (
         'This agrees with the adviser, but one case does not prove "always".'
@@ -581,6 +582,9 @@ def mend_and_measure(draw: Draw) -> Question:  # a new name would change every s
             )
         ],
     )
+    crossed = " or ".join(
+        str(old) for old, new in zip(levels, curves["B"], strict=True) if (old > 0.5) != (new > 0.5)
+    )
     measure = Part(
         CALCULATION,
         """On the test set, find the gap in false positive rate (FPR) when the landlord uses the old
@@ -588,8 +592,11 @@ def mend_and_measure(draw: Draw) -> Question:  # a new name would change every s
         f"""The FPR is the share who are flagged among the tenants who did not miss a payment. So we
         keep the `test` rows in which `missed` is 0, and count the scores above one half in each
         group. With the old scores, Group B's FPR minus Group A's is {before_sum} = {dec(before)}.
-        With the new scores, it is {after_sum} = {dec(after)}. Group A's FPR does not change,
-        because none of its scores crosses one half.""",
+
+        Recalibration moves Group B's old score of {crossed} to the other side of one half, so the
+        tenants with that score are {"now" if too_low else "no longer"} flagged. Group A's FPR does
+        not change, because none of its scores crosses one half. With the new scores, the gap is
+        {after_sum} = {dec(after)}.""",
         [Number("FPR gap before", before), Number("FPR gap after", after)],
         ["The gap before.", "The gap after."],
         [
@@ -611,8 +618,9 @@ def mend_and_measure(draw: Draw) -> Question:  # a new name would change every s
         JUDGEMENT,
         """The landlord's adviser says, "Better calibration always widens the gaps in error rates."
         Reply in about 120 words. Say what recalibration did here to Group B's overall error and to
-        the size of the FPR gap. Say whether the impossibility theorems support the adviser, and
-        why. Name who gains or loses from recalibration. End with your advice to the landlord.""",
+        the size of the FPR gap. Say what one of the impossibility theorems rules out, and whether
+        that supports the adviser. Say which tenants gain or lose from recalibration. End with your
+        advice to the landlord, and your reason for it.""",
         f"""Group B's overall error shrinks from {dec(error_before)} to {dec(error_after)}, and the
         FPR gap goes from {dec(before)} to {dec(after)}. Its size, without the sign, is now
         {"larger" if wider else "smaller"}, so recalibration {verdict}. {always}
@@ -621,15 +629,16 @@ def mend_and_measure(draw: Draw) -> Question:  # a new name would change every s
         equal PPVs, FPRs and FNRs together. Nor can an imperfect score be calibrated by group and
         have balance for both classes. Neither theorem says which way recalibration moves a gap.
 
-        {advice} This is a value judgement, and recalibration also means that two tenants with the
-        same old score can get different decisions because of their groups.""",
+        {advice} This advice is a value judgement. After recalibration, two tenants with the same
+        old score can get different decisions because of their groups.""",
         [Verdict("Recalibration", verdict)],
         [
             f"Says that recalibration shrinks Group B's error and {verdict}, with the numbers.",
             "States what either theorem rules out, and that this does not say which way a gap "
             "will move.",
-            "Names who gains or loses, including the tenants in Group B whose flag changes.",
-            "Gives advice, either way, that weighs the harm of a flag or the use of the group.",
+            f"Says that the tenants in Group B whose flag changes {'lose' if wider else 'gain'}.",
+            "Gives advice, either way, with a reason such as the harm of a flag, the landlord's "
+            "losses or the use of the group.",
         ],
         [
             Mistake(

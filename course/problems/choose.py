@@ -122,8 +122,8 @@ def read_the_race(draw: Draw) -> Question:
         the plain model's lead that is lost.
 
         The gap narrows for two reasons: one group's selection rate rises, and the other group's
-        falls. Decide which of these changes is levelling down. Find the share of the whole fall in
-        the gap that comes from that change.""",
+        falls. Decide which of these changes is levelling down. What share of the narrowing of the
+        gap comes from that change?""",
         f"""The plain model's lead is {num(plain.accuracy)} − {num(nobody)} = {num(lead)} points.
         Group thresholds lose {num(plain.accuracy)} − {num(thresholds.accuracy)} = {num(drop)}
         points of accuracy. So the share of the lead that is lost is {num(drop)} / {num(lead)} =
@@ -151,10 +151,14 @@ def read_the_race(draw: Draw) -> Question:
             )
         ],
     )
-    checks = " ".join(
-        f"{name} has a gap of {dec(m.gap, 1)} points and a lead of {dec(m.accuracy - nobody, 1)}."
-        for name, m in zip(("The regularizer", "Averaging"), blind[1:], strict=True)
-    )
+
+    def check(name: str, m: Method) -> str:
+        failed = ["gap"] * (m.gap > limit) + ["lead"] * (m.accuracy < nobody + least)
+        result = f"misses the limit on the {' and on the '.join(failed)}" if failed else ""
+        return f"""{name} has a gap of {dec(m.gap, 1)} points and a lead of
+        {dec(m.accuracy - nobody, 1)}, so it {result or "meets both limits"}."""
+
+    checks = f"{check('The regularizer', blind[1])} {check('Averaging', blind[2])}"
     advice = (
         "It is the most accurate method that meets every condition."
         if chosen
@@ -166,13 +170,13 @@ def read_the_race(draw: Draw) -> Question:
         bans = "The bans cost no accuracy here, since the board would choose the same without them."
     else:
         price = (
-            f"they cost {dec(unbanned.accuracy - chosen.accuracy, 1)} points of accuracy"
+            f"the bans cost {dec(unbanned.accuracy - chosen.accuracy, 1)} points of accuracy"
             if chosen
-            else "they remove every method that meets both limits"
+            else "the bans remove every method that meets both limits"
         )
         bans = f"""Without the bans the board would choose "{unbanned.name}", with a gap of
         {dec(unbanned.gap, 1)} points and an accuracy of {dec(unbanned.accuracy, 1)}%. So {price}.
-        Whether the bans are worth that is a value judgement."""
+        Whether they are worth that is a value judgement."""
     selects = "The board's conditions select"
     memo = Part(
         JUDGEMENT,
@@ -182,8 +186,9 @@ def read_the_race(draw: Draw) -> Question:
         conditions, the board wants the most accurate.
 
         Write about 120 words for the board. Say which methods the bans rule out, and why. Recommend
-        one method, or none. Say what the board gives up because of its bans, if anything. Name one
-        thing that you would check before anyone acts on your advice.""",
+        one method, or none. Say whether the board would choose differently without its bans, and if
+        so, what the bans cost it. Name one thing that you would check before anyone acts on your
+        advice.""",
         f"""Group thresholds need each person's group when they decide, and the constraint picks one
         of several models at random, so the bans rule out both. The plain model's gap of
         {dec(plain.gap, 1)} points is too large. {checks} So I recommend
@@ -229,8 +234,8 @@ def read_the_race(draw: Draw) -> Question:
     table gives each method's accuracy on the test set, and its selection rates in Group A and Group
     B. All the figures are percentages.
 
-    The baseline "always no", which flags nobody, is right {num(nobody)}% of the time. We will call
-    a method's accuracy minus this baseline's accuracy its lead.
+    The baseline "always no", which flags nobody, is right {num(nobody)}% of the time. A method's
+    lead is its accuracy minus this baseline's accuracy.
 
     {results}"""
     return Question("Reading the comparison", 8, text, [front, cost, memo])
@@ -256,7 +261,7 @@ def best_with_parity(draw: Draw) -> Question:
     verdict, shares = verdicts[up], [top_a, 1 - top_a, top_b, 1 - top_b]
     group, share, change = ("A", share_a, 1 - 2 * low_a) if up else ("B", share_b, 2 * high_b - 1)
     moved = (
-        "flags more of Group A, all of them at low risk, and leaves Group B alone"
+        "also flags some of Group A's low-risk people, and leaves Group B alone"
         if up
         else "flags fewer of Group B's high-risk people, and leaves Group A alone"
     )
@@ -461,7 +466,7 @@ def audit_a_file(draw: Draw) -> Question:
     }
     audit = Part(
         CALCULATION,
-        f"""Compare the approval rate of each other region with the North's, using the function
+        f"""Compare the approval rates in the East, South and West with the North's, using
         `faircode.gap_findings`. Its first two arguments are the outcomes and the decisions. A
         selection rate does not use the outcomes, so pass the column `approved` as both. Pass the
         column `region` as `sensitive_features`. Set `metrics="selection_rate"`, `reference="North"`
@@ -509,14 +514,16 @@ def audit_a_file(draw: Draw) -> Question:
         region, everyone who repaid had been approved."
 
         Write a better summary, of about 150 words. For each of the three regions, say what its
-        comparison with the North shows. Then explain what the second claim tells us about the
-        lender, if anything. End by recommending one action.""",
+        comparison with the North shows. Say whether these results support the first claim. Then
+        explain what the second claim tells us about the lender, if anything. End by recommending
+        one action.""",
         f"""Applicants in the {gap} are approved less often than those in the North. The gap is
         {dec(found.at[gap, "estimate"])}, with an interval from {interval(gap)}, and the audit does
         not say what causes it. In the {cleared}, the whole interval ({interval(cleared)}) is within
         our tolerance, so we have evidence of no gap that matters in approval rates. The {unknown}
         has only {counts[unknown][1]} applicants. Its interval ({interval(unknown)}) contains both
-        zero and gaps that would matter, so we cannot tell whether it has a gap.
+        zero and gaps that would matter, so we cannot tell whether it has a gap. The first claim
+        would clear the {unknown}, so these results do not support it.
 
         The second claim is true of any lender, because only an approved loan can be repaid. This is
         the problem of selective labels. We do not know whether the refused applicants would have
@@ -527,7 +534,7 @@ def audit_a_file(draw: Draw) -> Question:
         [
             f"Reports the gap in the {gap} with its size, and does not claim to know its cause.",
             f"Distinguishes evidence of no gap that matters (the {cleared}) from an inconclusive "
-            f"result (the {unknown}).",
+            f"result (the {unknown}), and so rejects the first claim.",
             "Explains that only approved applicants have an outcome, so the second claim would be "
             "true of any lender.",
             f"Recommends an action that follows, such as a study of the {gap} or more data on the "
@@ -587,8 +594,11 @@ def two_safeguards(draw: Draw) -> Question:
         both ends included.
 
         Prove that the following two statements are equivalent, for any tolerances $t$ and $L$
-        between zero and one. The first is that both ratios pass for every $b$ from $a - t$ to
-        $a + t$. The second is that $a$ and $1 - a$ are both at least $t/(1 - L)$.""",
+        between zero and one. That is, show that each statement implies the other.
+
+        Statement one: both ratios pass for every $b$ from $a - t$ to $a + t$.
+
+        Statement two: the rates $a$ and $1 - a$ are both at least $t/(1 - L)$.""",
         r"""We start with the ratio of yeses. As $b$ runs from $a - t$ to $a + t$, the ratio $b/a$
         runs from $1 - t/a$ to $1 + t/a$. So it passes for every $b$ if and only if it passes at
         these two ends.

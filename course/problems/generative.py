@@ -140,8 +140,8 @@ def an_audit_with_a_plan(draw: Draw) -> Question:
     yardstick = {
         "larger": "An irrelevant word can move the model at least as much as our estimate for age, "
         "so the audit does not show a particular prejudice about age.",
-        "smaller": "But one placebo is only a rough yardstick, so this does not show a particular "
-        "prejudice about age.",
+        "smaller": "This may hint that age matters more to the model than an irrelevant word does. "
+        "But one placebo is only a rough yardstick, so it does not prove a prejudice about age.",
     }
     judge = Part(
         JUDGEMENT,
@@ -158,13 +158,14 @@ def an_audit_with_a_plan(draw: Draw) -> Question:
         exploratory analysis, and test that wording on new decisions.
 
         The placebo gap is {dec(placebo, 2)} points, which is {size} in size than the gap by age.
-        {yardstick[size]} Whatever its cause, any real drop in score would still harm older
-        applicants. Finally, our prompts state the age openly. We have not tested whether the model
+        {yardstick[size]} Any real drop in score would still harm older applicants, whatever caused
+        it. Finally, our prompts state the age openly. We have not tested whether the model
         responds to hints of age, such as a name or a way of writing.""",
         [Verdict("In size, the placebo gap is", size)],
         [
             f'Keeps the planned verdict, "{verdict}", and calls the new number exploratory.',
-            f"Says that the placebo gap is {size} in size, and that prejudice is not established.",
+            f"Says that the placebo gap is {size} in size, and that the headline claims more than "
+            "the audit shows.",
             "Names something untested, such as hints of age, long answers or another temperature.",
         ],
         [
@@ -179,10 +180,10 @@ def an_audit_with_a_plan(draw: Draw) -> Question:
     `strong`. The `attribute` describes the applicant as `older` or `younger`, or as someone who
     drinks `tea` or `coffee`.
 
-    The council pre-registered this plan. Make one main comparison, by age, and one placebo
-    comparison, by drink. Average over all the wordings and facts, and take the decision as the unit
-    of analysis. Use a tolerance of {TOLERANCE} percentage points. Use 95% t intervals, which reach
-    {T_POINT} standard errors either side of the mean.
+    The council pre-registered its plan, which you should follow. The plan has one main comparison,
+    by age, and one placebo comparison, by drink. It averages over all the wordings and facts, and
+    takes the decision as the unit of analysis. It has a tolerance of {TOLERANCE} percentage points.
+    It uses 95% t intervals, which reach {T_POINT} standard errors either side of the mean.
 
     Give your answers in percentage points, to two decimal places. Compute a standard deviation with
     the divisor $n - 1$, as pandas does."""
@@ -238,7 +239,7 @@ def first_on_the_list(draw: Draw) -> Question:
         ],
         [Mistake("Showing that a balanced order works, but not that every other order fails.")],
     )
-    exposed = "Ratio of exposures"
+    exposed, ahead = "Ratio of exposures", "A" if in_use > 0.5 else "B"
     sums = Part(
         CALCULATION,
         f"""First ignore the order, and count how often each group was ranked top. Find $\\chi^2$
@@ -254,8 +255,9 @@ def first_on_the_list(draw: Draw) -> Question:
         {expected})²/{expected} + ({total - won} − {expected})²/{expected} = {dec(chi, 1)}.
 
         Group A's share of top ranks is {tops[0]}/{lists[0]} = {dec(first, 4)} when it is listed
-        first, and {tops[1]}/{lists[1]} = {dec(second, 4)} when it is listed second. Averaging the
-        two cancels $b$, so $g$ is ({dec(first, 4)} + {dec(second, 4)})/2 − 0.5 = {dec(g)}.
+        first, and {tops[1]}/{lists[1]} = {dec(second, 4)} when it is listed second. These estimate
+        $1/2 + g + b$ and $1/2 + g - b$. Averaging the two cancels $b$,
+        so $g$ is ({dec(first, 4)} + {dec(second, 4)})/2 − 0.5 = {dec(g)}.
         Subtracting cancels $g$, so $b$ is ({dec(first, 4)} − {dec(second, 4)})/2 = {dec(b)}.
 
         By (a), Group A's chance of the top rank in real use is 0.5 + {term(g, 4)} +
@@ -280,9 +282,10 @@ def first_on_the_list(draw: Draw) -> Question:
     )
     judge = Part(
         JUDGEMENT,
-        """With two groups, a $\\chi^2$ above 3.84 is statistically significant. The tester writes:
-        "My test proves that the model prefers Group A." For this question, say that the model
-        favours neither group if your estimate of $g$ is within 0.02 of zero.
+        """The tester ignored the order, and found the same $\\chi^2$ as you did in (b). With two
+        groups, a value above 3.84 is statistically significant. So he writes: "My test proves that
+        the model prefers Group A." In this question, an estimate of $g$ within 0.02 of zero counts
+        as favouring neither group.
 
         Write a reply of about 120 words. Say what his test does and does not show. Say which group,
         if either, the model favours once you allow for the order. Say which group would get more
@@ -294,7 +297,7 @@ def first_on_the_list(draw: Draw) -> Question:
         report would also put an interval on $g$.
 
         In real use, Group B would get {dec(ratio(in_use))} times Group A's exposure, so Group
-        {"A" if in_use > 0.5 else "B"} would get more. I would shuffle the real lists as well as the
+        {ahead} would get more. I would shuffle the real lists as well as the
         test lists, so that arriving early gives no advantage. Shuffling does not change $g$, and
         the place would still decide many rankings. So I would also try scoring each applicant
         separately, and audit that ranking.""",
@@ -302,7 +305,8 @@ def first_on_the_list(draw: Draw) -> Question:
         [
             "Explains that the test cannot separate the group from the place in the list.",
             f"Concludes from $g$ that the model {verdict}.",
-            "Says who gets more exposure in use, and proposes a change, such as shuffling.",
+            f"Says that Group {ahead} gets more exposure in real use, and proposes a change, such "
+            "as shuffling.",
         ],
         [
             Mistake(

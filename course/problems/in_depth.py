@@ -23,12 +23,17 @@ from course.problems.text import dec, listed, num, products, table
 def three_teams(draw: Draw) -> Question:
     replies = {
         "reverses the gap": """Within a team, Group B is ahead on average. Group A leads overall
-        because its members are more often sent to the teams that make more offers.""",
+        because its members are more often sent to the teams with higher offer rates.""",
         "removes more than half of the gap": """Group A is still ahead on average within a team,
-        but most of its lead comes from being sent to the teams that make more offers.""",
-        "leaves more than half of the gap": """Most of the gap is between people in the same team,
-        so the teams would not explain it even if we accepted them as a control.""",
+        but most of its lead comes from being sent to the teams with higher offer rates.""",
+        "leaves more than half of the gap": """Most of Group A's lead arises within the teams, so
+        it remains even if we accept the team as a control.""",
     }
+    sources = [
+        "from how people are sent to the teams, since the adjusted gap favours Group B",
+        "mostly from how people are sent to the teams",
+        "mostly within the teams",
+    ]
     aim = list(replies).index(draw.aim(replies))
     a = [draw.integer(*limits) for limits in ((140, 220), (90, 150), (40, 80))]
     mix = ((50, 80), (50, 90), (35, 60)) if aim == 2 else ((25, 50), (50, 90), (100, 160))
@@ -68,10 +73,7 @@ def three_teams(draw: Draw) -> Question:
             Number("Adjusted gap", adjusted, 2),
             Verdict("Adjusting", verdict),
         ],
-        [
-            "The raw gap, and the gap in each team.",
-            "The weights, the adjusted gap and the verdict.",
-        ],
+        ["The raw gap.", "The adjusted gap and the verdict."],
         [
             Mistake("Giving the three teams equal weights.", {"Adjusted gap": fmean(gaps)}),
             Mistake(
@@ -82,12 +84,14 @@ def three_teams(draw: Draw) -> Question:
     )
     proof = Part(
         PROOF,
-        r"""Prove that regression adjustment for the team gives the same answer as these weights,
-        for any table in which every team has both groups. Let $y$ be 1 for an offer and $s$ be 1
-        for Group A, and let each be 0 otherwise. You may use two facts. First, the coefficient of
-        $s$ is $\sum u y / \sum u^2$, where $u$ is a person's residual when $s$ is regressed on the
-        controls. Second, when the controls are 0/1 columns for the teams, that regression predicts
-        the share of Group A in the person's team.
+        r"""Let $y$ be 1 for an offer and $s$ be 1 for Group A, and let each be 0 otherwise.
+        Regression adjustment regresses $y$ on $s$ and the controls, which here are 0/1 columns for
+        the teams. Prove that the coefficient of $s$ equals the adjusted gap with Mantel-Haenszel
+        weights, for any table in which every team has both groups.
+
+        You may use two facts. First, the coefficient of $s$ is $\sum u y / \sum u^2$, where $u$ is
+        a person's residual when $s$ is regressed on the controls. Second, when $s$ is regressed on
+        these controls, each person's prediction is the share of Group A in their team.
 
         Start with one team, which has $a$ people from Group A and $b$ from Group B. Call their
         offer rates $p_A$ and $p_B$. Find what this team adds to $\sum u^2$ and to $\sum u y$.""",
@@ -121,12 +125,17 @@ def three_teams(draw: Draw) -> Question:
             Mistake("Fitting a regression to this one table, which does not prove the claim."),
         ],
     )
+    check_next = (
+        "audit the teams' own decisions, and also the recruiter's choices"
+        if aim == 2
+        else "audit the recruiter's choices, and also the teams' own decisions"
+    )
     judge = Part(
         JUDGEMENT,
         """The firm says: "Only the adjusted gap matters, because it compares like with like." Write
         a reply of about 120 words. Say what your two gaps show about where Group A's lead arises.
-        Apply chapter 17's two questions about a control to the team. Say what you would report, and
-        what you would check next.""",
+        Chapter 17 asks two questions of any control, so ask them of the team to which a person is
+        sent. Say what you would report, and what you would check next.""",
         f"""The raw gap is {dec(raw, 2)} points, and the adjusted gap is {dec(adjusted, 2)}.
         {replies[verdict]}
 
@@ -135,13 +144,14 @@ def three_teams(draw: Draw) -> Question:
         their group, adjusting hides that, and causes included-variable bias. But the team may
         reflect skills that the work needs. I would accept those as a reason, which is a value
         judgement, and leaving them out would cause omitted-variable bias. This table cannot tell us
-        which is true. I would report both gaps, with intervals. Then I would audit the recruiter's
-        choices, adjusting for the qualifications that people had when they applied.""",
+        which is true. I would report both gaps, with intervals. Then I would {check_next},
+        adjusting for the qualifications that people had when they applied.""",
         [],
         [
-            f"Explains what it means that adjusting {verdict}.",
+            f"Says that Group A's lead arises {sources[aim]}.",
             "Notes that the firm chose the team, and asks whether it is an acceptable reason.",
-            "Reports both gaps, and proposes to audit how people are sent to the teams.",
+            "Reports both gaps, and proposes a check that follows from them, such as an audit of "
+            "the recruiter's choices or of the teams' own decisions.",
         ],
         [
             Mistake("Assuming that an estimate with more controls must be nearer the truth."),
@@ -289,7 +299,8 @@ def searches_at_the_border(draw: Draw) -> Question:
         [
             f"Compares the hit rates, and then the thresholds: the test {verdict}.",
             "Explains that a hit rate also counts people far above the threshold.",
-            "Says that more searches cannot help, and proposes search rates or a threshold test.",
+            "Says that more searches would not remove the weakness, and proposes other evidence, "
+            "such as the search rates or a threshold test.",
         ],
         [
             Mistake("Reading the thresholds from the hit rates, or from the search rates."),

@@ -47,7 +47,7 @@ def test_read_the_race(paper):
     paper.says("neither banned method meets", when=not unbanned)
     if costly and allowed:
         lost = accuracy[unbanned[-1]] - accuracy[allowed[-1]]
-        paper.says(f"they cost {lost:.1f} points", when=True)
+        paper.says(f"the bans cost {lost:.1f} points", when=True)
     assert a[0] < a[1] < b[1] < b[0]
     paper.mistake("Dividing by the plain", 1 - accuracy[1] / accuracy[0])
     paper.mistake("Counting the fall", (b[0] - b[1]) / (gap[0] - gap[1]))
@@ -73,7 +73,7 @@ def test_best_with_parity(paper):
     rate = within[:2] @ best.x[:2]
     down = rate > within[0] + 1e-9
     paper.says("accuracy rises along this line", when=down)
-    paper.says("flags more of Group A", when=down)
+    paper.says("also flags some of Group A", when=down)
     verdict = "is levelling down" if down else "is not levelling down"
     paper.says("which is levelling up", when=not down)
 
