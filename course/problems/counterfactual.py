@@ -76,10 +76,10 @@ def where_the_penalty_goes(draw: Draw) -> Question:
     identity = Part(
         CALCULATION,
         """The change in the coefficient of `travel` between the two models is omitted-variable
-        bias. Run the auxiliary regression that explains this change, and say which column you
-        regressed on which. Give its coefficient of `travel`, which we call $\\delta$. Then use
-        $\\delta$ and the aware model's coefficients to reproduce the unaware model's coefficient
-        of `travel`.""",
+        bias. Run the auxiliary regression that explains this change, and say which column it
+        predicts and which columns are its features. Give its coefficient of `travel`, which we call
+        $\\delta$. Then use $\\delta$ and the aware model's coefficients to reproduce the unaware
+        model's coefficient of `travel`.""",
         f"""The auxiliary regression predicts the dropped column from all the remaining features.
         So we regress `woman` on `skill` and `travel`. The coefficient of `travel`, $\\delta$, is
         {dec(delta)}.
@@ -178,9 +178,9 @@ def a_yes_or_no_proxy(draw: Draw) -> Question:
     slope = Part(
         PROOF,
         r"""The unaware model is the least-squares regression of pay on $x$ alone, with an
-        intercept. Let $q_1$ and $q_0$ be the shares who are women among the staff with $x = 1$
-        and among the staff with $x = 0$. Prove that the unaware model's coefficient of $x$ is
-        $\beta + \gamma (q_1 - q_0)$. Do not quote the formula for omitted-variable bias in your
+        intercept. Let $q_1$ and $q_0$ be the shares of women among the staff at home ($x = 1$) and
+        among the staff in the office ($x = 0$). Prove that the unaware model's coefficient of $x$
+        is $\beta + \gamma (q_1 - q_0)$. Do not quote the formula for omitted-variable bias in your
         proof. Then find the value of this coefficient for the firm.""",
         f"""The feature $x$ has only two values, so the model makes one prediction for the office
         and one for home. A straight line can pass through any two such predictions, so least
@@ -211,14 +211,18 @@ def a_yes_or_no_proxy(draw: Draw) -> Question:
     )
     shift = Part(
         CALCULATION,
-        """The averaged model uses the firm's true rule for pay, but replaces everyone's $s$ with
-        the share of the whole staff who are women. For someone who works from home, find the
-        unaware model's prediction minus the averaged model's. Then do the same for someone who
-        works in the office.""",
+        """The averaged model uses the firm's true rule to predict each person's pay once as a woman
+        and once as a man. It then takes a weighted mean of the two predictions. The weights are the
+        shares of the whole staff who are women and who are men. For someone who works from home,
+        find the unaware model's prediction minus the averaged model's. Then do the same for someone
+        who works in the office.""",
         f"""By (a), the unaware model predicts $\\alpha + \\beta x$ plus $\\gamma$ times the share
-        of women in the person's own place of work. The averaged model predicts
-        $\\alpha + \\beta x$ plus $\\gamma$ times the share of women in the whole firm, which is
-        {women}/{home + office}. When we subtract, $\\alpha + \\beta x$ cancels, and leaves
+        of women in the person's own place of work. The true rule gives $\\alpha + \\beta x$ as a
+        man, and adds $\\gamma$ as a woman. So the averaged model predicts $\\alpha + \\beta x$ plus
+        $\\gamma$ times the weight on the prediction as a woman. That weight is the share of women
+        in the whole firm, which is {women}/{home + office}.
+
+        When we subtract, $\\alpha + \\beta x$ cancels, and leaves
         $\\gamma$ times the difference between the two shares.
 
         At home, this is {term(gamma)} × ({women_home}/{home} − {women}/{home + office}) =
@@ -231,7 +235,7 @@ def a_yes_or_no_proxy(draw: Draw) -> Question:
         ["The difference at home.", "The difference in the office."],
         [
             Mistake(
-                "Replacing $s$ with one half, and not with the firm's share of women.",
+                "Using equal weights, and not the firm's shares of women and men.",
                 {"At home": gamma * (q_home - 0.5), "In the office": gamma * (q_office - 0.5)},
             )
         ],
@@ -242,7 +246,8 @@ def a_yes_or_no_proxy(draw: Draw) -> Question:
         It has nothing to do with sex, so we can use the unaware model to set salary offers." Write
         a reply of about 100 words. Compare the unaware coefficient with the true effect of working
         from home. Say who would be offered less by the unaware model than by the averaged model,
-        and why. Name one question about fair pay that averaging does not settle.""",
+        and why. Say whether this affects only women. Name one question about fair pay that
+        averaging does not settle.""",
         f"""The unaware coefficient of {dec(unaware, 2)} {verdict}. Among people of the same sex,
         the effect is {num(beta)}, so a home worker {replies[verdict]}. The two coefficients
         differ because of omitted-variable bias. Women are a larger share of the staff at home than
@@ -256,7 +261,8 @@ def a_yes_or_no_proxy(draw: Draw) -> Question:
             f"Compares the two coefficients, and sees that the unaware one {verdict}.",
             "Says that home workers of both sexes lose, because working from home is a proxy for "
             "sex.",
-            "Says that averaging keeps $\\beta$, and cannot tell us whether that is fair.",
+            "Names a question that averaging leaves open, such as whether $\\beta$ is fair, why "
+            "women more often work from home, or which weights should set the level of pay.",
         ],
         [
             Mistake(
@@ -326,9 +332,9 @@ def three_weightings(draw: Draw) -> Question:
         CALCULATION,
         """Find the applicant's averaged score with uniform weights. Find it again with population
         weights, which are the four combinations' shares of the training set. Then find it with
-        custom weights that score everyone as a woman. These give the younger woman's copy the
-        share of the whole training set who are younger, and the older woman's copy the share who
-        are older.""",
+        custom weights that score everyone as a woman. The two copies as a man then have a weight of
+        zero. The weight on the younger woman's copy is the share of the whole training set who are
+        younger, counting both sexes. The rest of the weight goes to the older woman's copy.""",
         f"""Uniform weights give each copy one quarter. So the averaged score is
         ({" + ".join(dec(score, 4) for score in scores)}) / 4 = {dec(uniform)}.
 
@@ -377,9 +383,10 @@ def three_weightings(draw: Draw) -> Question:
     once = Part(
         CALCULATION,
         f"""To save time, a colleague averages the inputs. He replaces $s$ and $a$ with their means
-        in the training set, and uses the formula for $z$ once. What score does this shortcut give
-        the applicant? An applicant with a score above {num(cut)} is flagged. Does the shortcut
-        give the same decision as the averaged score with population weights?""",
+        in the training set, so that $sa$ becomes the product of the two means. He then uses the
+        formula for $z$ once. What score does this shortcut give the applicant? An applicant with a
+        score above {num(cut)} is flagged. Does the shortcut give the same decision as the averaged
+        score with population weights?""",
         f"""The mean of $s$ is the share who are women, which is {women}/{total} =
         {dec(women / total, 4)}. The mean of $a$ is the share who are older, which is
         {older}/{total} = {dec(older / total, 4)}. We put these into the formula, with their
@@ -475,10 +482,10 @@ def who_comes_first(draw: Draw) -> Question:
     )
     middle = Part(
         PROOF,
-        """Now return to the three finalists. Neither Pia nor Quin scores higher than Ros in both
-        columns of the table. Find the values of $w$ for which Ros has a higher averaged score than
-        Quin. Find the values for which she has a higher averaged score than Pia. Is there a value
-        of $w$ that puts Ros ahead of both? Prove your answer.""",
+        """Now return to the three finalists. Ros is ahead of Quin in one column of the table, and
+        ahead of Pia in the other. Find the values of $w$ for which Ros has a higher averaged score
+        than Quin. Find the values for which Ros has a higher averaged score than Pia. Is there a
+        value of $w$ that puts Ros ahead of both? Prove your answer.""",
         f"""Each averaged score is the score as a man, plus $w$ times the difference between the
         two columns. This gives {line(pia)} for Pia, {line(quin)} for Quin, and {line(ros)} for
         Ros.
@@ -536,9 +543,9 @@ def who_comes_first(draw: Draw) -> Question:
         The trustees are right that every averaged score passes the flip test. But the effect of
         sex differs from one finalist to another, so the model has an interaction, and the weights
         can change the order. For example, Pia wins at $w = 1$ and Quin wins at $w = 0$. The data
-        cannot tell us which weights are right, so the choice is a value judgement. The trustees
-        should fix the weights before they see the applicants, and publish them with their
-        reasons.""",
+        cannot tell us which weights are right, so the choice is a value judgement, and the trustees
+        are wrong to call it a detail. They should choose the weights before they see the
+        applicants, and publish them with their reasons.""",
         [
             Verdict("Winner with uniform weights", equal),
             Verdict("Winner with population weights", population),
@@ -548,7 +555,8 @@ def who_comes_first(draw: Draw) -> Question:
             "Both winners.",
             "Says that weights can change the order, so choosing them is more than a detail, "
             "whether or not the winner changes here.",
-            "Proposes a way to choose that is public or fixed in advance, with a reason.",
+            "Proposes a way to choose, with a reason, such as setting the weights in advance, "
+            "publishing them, or matching the people who are expected to apply.",
         ],
         [
             Mistake(

@@ -123,12 +123,13 @@ def a_journalist_and_a_company(draw: Draw) -> Question:
         f"""A journalist claims that people in Group B who fill in the form correctly are flagged
         more often than such people in Group A. The company that made the model claims that a flag
         means about the same in both groups. For this question, count two shares as about the same
-        if they differ by less than {ALIKE}.
+        if they differ by less than {ALIKE}. Use this rule for both claims, so that "more often"
+        needs a difference of at least that much.
 
         Write about 150 words for the head of the office. Say whether your numbers support each
-        claim. Name the kind of harm that a wrongly flagged person suffers. Say whether equal shares
-        in the two groups would be enough to make the system legitimate. Propose two changes that
-        would help a person to contest a flag.""",
+        claim. Name the kind of harm that a wrongly flagged person suffers. Suppose that each of the
+        two shares in (a) were equal across the groups, and say whether that would be enough to make
+        the system legitimate. Propose two changes that would help a person to contest a flag.""",
         f"""Among correct forms, the share flagged is {dec(burden["A"])} in Group A and
         {dec(burden["B"])} in Group B, so
         {"Group B's share is clearly higher" if journalist else "the shares are about the same"}.
@@ -157,10 +158,10 @@ def a_journalist_and_a_company(draw: Draw) -> Question:
         ],
     )
     kinds = ["Flagged, faulty", "Flagged, correct", "Not flagged, faulty", "Not flagged, correct"]
-    text = f"""People send a form to a made-up office to ask for help with their rent. A form is
-    faulty if it contains an error, and is otherwise correct. A model flags the forms that it
-    predicts to be faulty. When a form is flagged, the person's payments stop for several months,
-    until an official has checked it. The person is given no reason, and cannot appeal.
+    text = f"""People send a form to a made-up office to ask for help with their rent. We call
+    a form faulty if it contains an error, and correct if it does not. A model flags the forms that
+    it predicts to be faulty. When a form is flagged, the person's payments stop for several months,
+    until an official has checked the form. The person is given no reason, and cannot appeal.
 
     For a fairness audit, experts checked all of one year's forms, whether flagged or not. Take
     their findings as true. Each person sent one form, and the table counts the forms.
@@ -233,9 +234,9 @@ def the_cold_homes(draw: Draw) -> Question:
     least = "The share must be above"
     grant = Part(
         CALCULATION,
-        f"""A grant for fuel could let Group B buy a larger share of the heat that it needs, in
-        place of {num(bought)}. The model would then predict the new bills exactly. Above what share
-        would every cold home get a place?""",
+        f"""At present, Group B buys a share {num(bought)} of the heat that it needs. A grant for
+        fuel could raise this share, and the model would then predict the new bills exactly. Above
+        what share would every cold home get a place?""",
         f"""There are exactly as many places as cold homes. So every cold home must have a higher
         bill than every home that is not cold. The lowest bill of a cold home belongs to type 3 in
         Group B, and is the share times {needs[2]} euros. The highest bill of any other home belongs
@@ -256,14 +257,16 @@ def the_cold_homes(draw: Draw) -> Question:
         So it must be fair, and it must be better than the surveyors."
 
         Write a reply of about 150 words. Name the construct and the label. Say at which stages of
-        the machine learning loop the harm to Group B gets in. Compare the number of cold homes that
-        the model and the surveyors reach, both in total and in Group B. Say which of the two you
-        would use, and what you would change. Assume that there is no grant for fuel yet.""",
+        the machine learning loop the harm to Group B gets in, and whether exact predictions make
+        the model fair. Compare the number of cold homes that the model and the surveyors reach,
+        both in total and in Group B. Say which of the two you would use, and what you would change.
+        Assume that there is no grant for fuel yet.""",
         f"""The construct is how much a home needs insulation, and the label is its heating bill.
         The harm starts in the world, where Group B cannot afford enough heat. It enters the data at
         the stage of measurement, because a low bill is taken to mean a low need. Exact predictions
-        only show that the model matches its label. The bills already carry the difference between
-        the groups, so the model does not need to be told anyone's group.
+        only show that the model matches its label, so they do not make it fair. The bills already
+        carry the difference between the groups, so the model does not need to be told anyone's
+        group.
 
         The model reaches {cold_a} + {reached_b} = {reached} cold homes, and the surveyors reach
         {old_a} + {old_b} = {old}. In Group B, the model reaches {reached_b} and the surveyors reach
@@ -272,8 +275,10 @@ def the_cold_homes(draw: Draw) -> Question:
         buildings.""",
         [Verdict("Compared with the surveyors, the model reaches", verdict)],
         [
-            "Names the need for insulation as the construct, and the bill as the label.",
-            "Places the harm in the world and in measurement, so exact predictions cannot cure it.",
+            "Names the need for insulation (or the cost of keeping warm) as the construct, and the "
+            "bill as the label.",
+            "Finds the harm in the world and in measurement, and says that exact predictions do "
+            "not remove it. The answer may add that the model and the action pass the harm on.",
             f"Compares the counts correctly: the model reaches {verdict}.",
             "Makes a choice with a reason, and proposes a change, such as a better label.",
         ],
@@ -286,10 +291,10 @@ def the_cold_homes(draw: Draw) -> Question:
         ["Type of home", "Cost of keeping warm, euros", "Homes in Group A", "Homes in Group B"],
         zip(range(1, 5), needs, a, b, strict=True),
     )
-    text = f"""A made-up town will pay to insulate {places} homes, so that they lose less heat. It
-    wants these places in its programme to go to the homes that cost most to keep warm. These are
-    the homes of types 3 and 4 in the table, which we call the cold homes. There are exactly as many
-    places as cold homes.
+    text = f"""A made-up town will pay to insulate {places} homes, so that they lose less heat. We
+    say that each of these homes gets a place in the programme. The town wants the places to go to
+    the homes that cost most to keep warm. These are the homes of types 3 and 4 in the table, which
+    we call the cold homes. There are exactly as many places as cold homes.
 
     {homes}
 

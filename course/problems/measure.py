@@ -98,8 +98,9 @@ def four_criteria(draw: Draw) -> Question:
     ratios = Part(
         CALCULATION,
         """Divide Group B's selection rate by Group A's. Is this ratio above or below four-fifths?
-        A group's rejection rate is the share of its applicants who are not invited. Divide Group
-        A's rejection rate by Group B's.""",
+        A group's rejection rate is the share of its applicants who are not invited. Now divide
+        Group A's rejection rate by Group B's, so that you again divide the smaller rate by the
+        larger.""",
         f"""The ratio of selection rates is ({yes_b}/{n_b}) / ({yes_a}/{n_a}) = {dec(ratio)}, which
         is {below}. The four-fifths rule is only a rule of thumb, so this does not settle whether
         the model is fair or lawful.
@@ -261,9 +262,9 @@ def more_than_noise(draw: Draw) -> Question:
         JUDGEMENT,
         """A campaigner says, "This shows a gap that is large enough to matter." The firm's
         director says, "With so few people in Group B it is just chance, and there is no gap."
-        Write a reply of about 120 words. Say what your interval from (b) shows. Answer each of the
-        two speakers. Tell the firm what to do next. Finally, name one doubt that no confidence
-        interval could settle.""",
+        Write a reply of about 120 words. Compare your interval from (b) with zero and with the
+        firm's tolerance, and say what it shows. Answer each of the two speakers. Tell the firm what
+        to do next. Finally, name one doubt that no confidence interval could settle.""",
         f"""The interval runs from {dec(low)} to {dec(high)}. We compare it with zero, and with
         {num(-matters)}, where a gap against Group B reaches the firm's tolerance. The data show
         that {verdict}. {replies[verdict]} The interval allows only for sampling error. It cannot
@@ -324,8 +325,9 @@ def three_promises(draw: Draw) -> Question:
         Both groups have the same $t$ and $f$. When we subtract Group A's selection rate from Group
         B's, the first term, $f$, cancels and leaves $(b_B - b_A)(t - f)$.
 
-        The second promise says that the size of this product is at most {num(limit)}. Dividing by
-        the difference in base rates, we find that $t - f$ can be at most
+        The second promise says that the size of this product is at most {num(limit)}. Group A has
+        the higher base rate, so the size of the first bracket is $b_A - b_B$. Dividing by this, we
+        find that $t - f$ can be at most
         {num(limit)} / ({num(base_a)} − {num(base_b)}) = {dec(most)}.""",
         [Number("Largest $t - f$", most)],
         [
@@ -338,9 +340,10 @@ def three_promises(draw: Draw) -> Question:
     at_full_tpr = base_b + (1 - base_b) * most
     bound = Part(
         PROOF,
-        """Find the highest accuracy in Group B that the first two promises allow. Give values of
-        $t$ and $f$ that reach it, and prove that no other allowed values give more. Suppose that
-        the firm could build a model with any $t$ and $f$. Could it keep all three promises?""",
+        """Write the accuracy in Group B in terms of $t$ and $f$. Find the highest value of this
+        accuracy that the first two promises allow. Give values of $t$ and $f$ that reach it, and
+        prove that no other allowed values give more. Suppose that the firm could build a model with
+        any $t$ and $f$. Could it keep all three promises?""",
         f"""A decision is right when a qualified person is invited, or an unqualified person is
         not. So the accuracy in Group B is ${num(base_b)} t + {num(1 - base_b)} (1 - f)$. We know a
         limit on $t - f$, so we bring it into the formula by writing $t$ as $(t - f) + f$. The
@@ -456,9 +459,10 @@ def at_the_intersection(draw: Draw) -> Question:
     jointly = Part(
         CALCULATION,
         """Sex and age together make four intersections, such as younger women. Find the TPR of
-        each, and say which is lowest. Find the gap between that intersection's TPR and the TPR of
-        older men, who are the reference group. Give the 95% Newcombe interval for this gap. You
-        may work it out yourself, or use `faircode.group_gaps`.""",
+        each, and say which is lowest. Older men are the reference group, so find the gap as the
+        lowest TPR minus the TPR of older men. Give the 95% Newcombe interval for this gap. You may
+        work it out yourself, or pass both `sex` and `age` to `fc.group_gaps`. That function takes
+        the largest group as the reference, and here the largest group is older men.""",
         f"""We again keep the qualified applicants, and now group them by both sex and age.
 
         {rates}
@@ -469,9 +473,7 @@ def at_the_intersection(draw: Draw) -> Question:
         The Wilson interval runs from {dec(worst_low, 4)} to {dec(worst_high, 4)} for
         {names[worst]}, and from {dec(reference_low, 4)} to {dec(reference_high, 4)} for older men.
         Combining them as in question 1.2 gives a Newcombe interval from {dec(low)} to {dec(high)}.
-        `faircode.group_gaps` gives the same limits if we pass both columns as
-        `sensitive_features`. It takes older men as the reference, because they are the largest
-        group.""",
+        `fc.group_gaps` gives the same limits if we pass both columns as `sensitive_features`.""",
         [
             Verdict("Lowest TPR", names[worst]),
             Number("Gap", gap),

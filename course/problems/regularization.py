@@ -252,7 +252,8 @@ def what_a_price_buys(draw: Draw) -> Question:
         ],
         [
             "Works out the objectives of different runs at the same penalty weight.",
-            "Names the run, with two values of $L$ that prove it.",
+            "Names the run, with two values of $L$ that prove it. Any model with a lower $L$ at "
+            "that run's weight will do, even if it is not the lowest.",
         ],
         [
             Mistake(
@@ -364,25 +365,29 @@ def choose_a_price(draw: Draw) -> Question:
         ],
     )
     by_soft_gap = f"{'a' if percent_kept[soft_row] >= keep else 'no'} listed weight meets both"
+    larger = "" if passes else " Accuracy only falls as the weight rises."
     advise = Part(
         JUDGEMENT,
         """A colleague wants to choose the smallest penalty weight whose soft gap is within the
-        office's limit. Write a reply to her of about 120 words. Say whether her rule is a good
-        one. Say whether any weight in the table meets both conditions. Say which group's rate
-        moves more at the weight from (a), and who loses as the weight rises. Finally, say what
-        else you would measure before deciding.""",
+        limit in the first condition. Write about 120 words of advice for the office. Say whether
+        her rule is a good one. Say whether any weight in the table meets both conditions. Say which
+        group's share flagged changes more between no penalty and the weight from (a). Say which
+        group is worse off as the weight rises. Finally, say what else you would measure before
+        deciding.""",
         f"""Her rule picks {weights[soft_row]}, where the decision gap is still
         {dec(gaps[soft_row], 1)} percentage points. The soft gap is only a surrogate, and the
         office's limit is on the decision gap. The smallest weight that meets the limit keeps
-        {dec(100 * kept, 0)}% of the advantage, and the office requires {keep}%. So {verdict}
-        conditions. {advice} The gap narrows mostly by {how}. A flag delays payment, so as the
-        weight rises, Group B as a whole loses and Group A gains. Before deciding, I would measure
-        each group's false positive rate, and put a confidence interval on the decision gap.""",
+        {dec(100 * kept, 0)}% of the advantage, and the office requires {keep}%.{larger} So
+        {verdict} conditions. {advice} The gap narrows mostly by {how}. A flag delays payment, so as
+        the weight rises, Group B as a whole loses and Group A gains. Before deciding, I would
+        measure each group's false positive rate, and put a confidence interval on the decision
+        gap.""",
         [Verdict("On the two conditions", verdict), Verdict("The gap narrows mostly by", how)],
         [
             "Rejects her rule, because the decision gap at her weight is beyond the limit.",
             f"Finds that {verdict} conditions.",
-            "Says that Group B bears a cost, because more of its claims are flagged.",
+            f"Says that the gap narrows mostly by {how}, and that Group B is worse off, because "
+            "more of its claims are flagged.",
             "Asks for something that could change the advice, such as error rates or intervals. "
             "The advice may be against demographic parity itself, which is a value judgement.",
         ],
@@ -401,8 +406,8 @@ def choose_a_price(draw: Draw) -> Question:
     )
     text = f"""A made-up benefits office uses a model to flag claims for investigation, and a flag
     delays payment. The office trains the model with a penalty on the soft gap, and has to choose
-    the penalty weight. We call a model's accuracy minus the accuracy of flagging nobody its
-    *advantage*.
+    the penalty weight. A model's *advantage* is its accuracy minus the accuracy of flagging
+    nobody.
 
     The office sets two conditions. First, the size of the decision gap must be at most
     {num(limit)} percentage points. Second, the model must keep at least {keep}% of the advantage
@@ -487,13 +492,14 @@ def cooling(draw: Draw) -> Question:
         f"""Now take two groups of any size. Suppose that everyone's log-odds is at least a
         distance $m$ from $c$, where $m > 0$. Prove that the soft gap at temperature $T$ differs
         from the decision gap by at most $2e^{{-m/T}}$. Then return to the eight applicants, and
-        take the largest $m$ that holds for them. What is the highest $T$ for which this bound is
-        at most {num(error)}?""",
+        find the largest value of $m$ that their log-odds allow. With that $m$, what is the highest
+        $T$ for which the bound is at most {num(error)}?""",
         f"""We start with one person, and call the distance between their soft decision and their
         real decision their error. Let $u = |z - c|/T$, which is at least $m/T$. Above the
         threshold, the real decision is one and the soft decision is $\\sigma(u)$, so the error is
-        $1 - \\sigma(u) = \\sigma(-u)$. Below the threshold, the real decision is zero and the soft
-        decision is $\\sigma(-u)$, so the error is the same. In both cases,
+        $1 - \\sigma(u)$. This equals $\\sigma(-u)$, because both simplify to $1/(1 + e^u)$. Below
+        the threshold, the real decision is zero and the soft decision is $\\sigma(-u)$, so the
+        error is the same. In both cases,
 
         $$\\sigma(-u) = \\frac{{1}}{{1 + e^u}} < e^{{-u}} \\le e^{{-m/T}}.$$
 
@@ -549,8 +555,8 @@ def cooling(draw: Draw) -> Question:
     scores = table(["Group", "Log-odds of default"], [["A", decs(z[:5], 1)], ["B", decs(z[5:], 1)]])
     text = f"""A made-up lender has eight applicants. A model gives each of them a log-odds $z$ of
     default (failing to repay), and the table lists these by group. The lender has a budget for
-    declines: it will decline the {budget} with the highest $z$, whichever group they are in.
-    Write $c$ for the log-odds of its decision threshold. Put $c$ halfway between the lowest $z$
+    declines: it will decline the {budget} applicants with the highest $z$, whichever group they are
+    in. Write $c$ for the log-odds of its decision threshold. Put $c$ halfway between the lowest $z$
     that is declined and the highest $z$ that is not.
 
     {scores}"""

@@ -95,7 +95,7 @@ def test_at_the_intersection(paper):
     assert above(min(0, ranked.estimate.iloc[1]), worst.estimate, by=0.03)
     unsure = above(worst.high, 0, by=0.015)
     paper.says("needs more records", when=unsure)
-    assert names.value_counts().idxmax() == "older men"  # so group_gaps picks them, as the key says
+    assert names.value_counts().idxmax() == "older men"  # as the sheet says
     sex, age = (rows.groupby(column).invited.mean() for column in ("sex", "age"))
     paper.mistake("Using every row", sex["woman"] - sex["man"], age["younger"] - age["older"])
     counts = able.groupby(names).invited.agg(["sum", "size"])

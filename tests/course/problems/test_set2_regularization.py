@@ -103,7 +103,7 @@ def test_choose_a_price(paper):
 @solves(regularization.cooling)
 def test_cooling(paper):
     a, b = (np.array(numbers(row[1])) for row in paper.cells())
-    z, budget = np.sort(np.r_[a, b]), int(paper.given("decline the # with"))
+    z, budget = np.sort(np.r_[a, b]), int(paper.given("decline the # applicants"))
     assert z.max() < 0
     cut = z[-budget - 1 :][:2].mean()
     margin = abs(z - cut).min()

@@ -49,7 +49,7 @@ def test_a_yes_or_no_proxy(paper):
     women_at_home = x[s == 1].mean()
     paper.mistake("Dividing the women", beta + gamma * (women_at_home - (1 - women_at_home)))
     halves = (start + slope * v - (alpha + beta * v + gamma / 2) for v in (1, 0))
-    paper.mistake("Replacing $s$", *halves)
+    paper.mistake("Using equal weights", *halves)
     return [slope, home, office, verdict]
 
 
