@@ -78,7 +78,7 @@ ANSWERS = {
         wrong("np.log(", "np.log2(", says="natural"),
         wrong(" + (1 - y) * np.log(1 - p)", "", says="y = 0"),
         wrong("p[~young]", "p", says="not with everyone"),
-        wrong("Z @ w", "Z * w", says="raised ValueError"),
+        wrong("Z @ w", "Z * w", says="Z * w does not"),
         wrong("(1 - y)", "~y", says="~ turns"),
         wrong(
             SOFT_GAP,
@@ -88,6 +88,7 @@ ANSWERS = {
         wrong(SOFT_GAP, "p[young].sum() - p[~young].sum()", says="mean probabilities"),
         wrong(SOFT_GAP, f"100 * ({SOFT_GAP})", says="percentage"),
         wrong("-np.mean(y", "np.mean(-y", says="both terms"),
+        wrong(SOFT_GAP, "gaps(p, young)", says="only the first"),
     ],
     "q3_gradient": [
         right("""
@@ -140,6 +141,7 @@ ANSWERS = {
         ),
         wrong("/ (~young).sum()", "/ ~young.sum()", says="(~young).sum()"),
         wrong("Z.T @", "Z @", says="Z.T"),
+        wrong("(a * p * (1 - p))", "(np.sign(a) * p * (1 - p))", says="size of its group"),
     ],
     "q4_bootstrap": [
         right(DRAW, "rng.choice(np.arange(len(refused)), len(refused), replace=True)"),
@@ -180,6 +182,8 @@ ANSWERS = {
             "np.mean(decisions & in_group) - np.mean(decisions & ~in_group)",
             says="own size",
         ),
+        wrong("    return np", "        return np", says="after the loop"),
+        wrong("decisions, in_group =", "decisions, in_group = refused, young =", says="new names"),
     ],
     "q5_out_of_fold": [
         right("np.unique(fold)", "range(5)"),
@@ -209,7 +213,7 @@ ANSWERS = {
         wrong("held, rest =", "rest, held =", says="masks are swapped"),
         wrong("fold != number", "fold >= 0", says="has seen the rows"),
         wrong("[:, 1]", "[:, 0]", says="column 1"),
-        wrong("[:, 1]", "", says="raised"),
+        wrong("[:, 1]", "", says="two columns"),
         wrong("predict_proba(X[held])[:, 1]", "predict(X[held])", says="decisions"),
         wrong("return scores", "return scores[fold.argsort(stable=True)]", says="own row"),
         wrong("Regression(lam)", "Regression()", says="Pass `lam`"),
@@ -236,6 +240,7 @@ ANSWERS = {
         ),
         wrong("return scores", "return 100 * scores", says="percentage"),
         wrong("fold != number", "~fold == number", says="~ turns"),
+        wrong(", young[rest]", "", says="third argument"),
     ],
     "q6_cost": [
         right("return sum(5 * b * (not a) + a * (1 - b) for a, b in zip(refused, y)) / len(y)"),

@@ -90,6 +90,12 @@ ANSWERS = {
         ),
         wrong("**setting", "setting=setting", says="stars"),
         wrong("**setting", "**dict(list(setting.items())[-1:])", says="only the last"),
+        wrong("**setting", "setting", says="two stars"),
+        wrong(
+            "**setting)) for setting in combinations",
+            "**{k: c[k]})) for c in combinations for k in c",
+            says="only then call",
+        ),
     ],
     "q3_weights": [
         right("return [(train[list(c)] == pd.Series(c)).all(axis=1).mean() for c in combinations]"),
@@ -140,6 +146,17 @@ ANSWERS = {
             """,
             says="brackets",
         ),
+        wrong(
+            """
+            shares, n = [], len(train)
+            for setting in combinations:
+                for name, value in setting.items():
+                    train = train[train[name] == value]
+                shares.append(len(train) / n)
+            return shares
+            """,
+            says="Do not overwrite",
+        ),
     ],
     "q4_average": [
         right("return sum(w * predict(rows.assign(**c)) for w, c in zip(weights, combinations))"),
@@ -167,6 +184,7 @@ ANSWERS = {
         ),
         wrong(" @ weights", ".sum(axis=1)", says="by its weight"),
         wrong(" @ weights", " @ weights * 100", says="percentage"),
+        wrong(AVERAGE, f"np.sum({AVERAGE})", says="whole table"),
     ],
     "q5_changes": [
         right("return np.mean(after[member] > before[member]), np.mean((after < before)[member])"),
@@ -205,6 +223,7 @@ ANSWERS = {
             says="brackets",
         ),
         wrong("after & ~before, before & ~after", "after, before", says="decision changed"),
+        wrong("[member].mean()", ".sum() / member.sum()", says="everyone's changes"),
     ],
     "q6_interval": [
         right("ddof=1", ""),
@@ -246,6 +265,11 @@ ANSWERS = {
         ),
         wrong(
             SPREAD, "np.sqrt(abs(change.mean()) * (1 - abs(change.mean())))", says="for one rate"
+        ),
+        wrong(
+            "after.astype(int) - before.astype(int)",
+            "(after - before).astype(int)",
+            says="separately",
         ),
     ],
 }

@@ -36,6 +36,7 @@ ANSWERS = {
         wrong("lost + handling", "lost + HANDLING", says="own HANDLING"),
         wrong("(interest + lost)", "100", says="all three arguments"),
         wrong("return round((lost + handling) / (interest + lost), 2)", says="rounded too far"),
+        wrong("(lost + handling)", "lost + handling", says="top of your fraction"),
     ],
     "q2_rates": [
         right("""
@@ -78,11 +79,14 @@ ANSWERS = {
             found = lent.sum(), lent @ repaid / (share @ repaid), lent @ repaid / lent.sum()
             return tuple(round(rate, 4) for rate in found)
         """),
-        right("""
+        wrong(
+            """
             lent = share * (score >= threshold)
             good = lent @ repaid
             return (rate for rate in (lent.sum(), good / (share @ repaid), good / lent.sum()))
-        """),
+            """,
+            says="read only once",
+        ),
         wrong(".sum()", ".mean()", says="already weights"),
         wrong("share[lent].sum()", "share[lent].mean()", says="add up the shares"),
         wrong("good_loans / loan_rate", "would_repay[lent].mean()", says="already weighted"),
@@ -136,6 +140,7 @@ ANSWERS = {
             says="below them all",
         ),
         wrong("score >= threshold", "score >= int(threshold)", says="between rows"),
+        wrong("/ would_repay.sum()", "/ repaid.sum()", says="denominator needs weights"),
     ],
     "q3_profit": [
         right("""
@@ -191,6 +196,11 @@ ANSWERS = {
             "return round(loan_rate * (ppv * (interest + lost) - lost - handling), 2)",
             says="rounded too far",
         ),
+        wrong(
+            _PER_LOAN,
+            "ppv * (interest - handling) - (1 - ppv) * (lost - handling)",
+            says="add it to the loss",
+        ),
     ],
     "q4_match": [
         right("""
@@ -213,7 +223,7 @@ ANSWERS = {
         wrong("return np.abs(rates - target).min()", says="That is the smallest distance"),
         wrong("np.abs", "", says="never negative"),
         wrong("argmin", "argmax", says="farthest"),
-        wrong("rates - target", "thresholds - target", says="farthest"),
+        wrong("rates - target", "thresholds - target", says="not from `thresholds`"),
         wrong("return thresholds[rates >= target].max()", says="may be below"),
         wrong("return thresholds[rates <= target][0]", says="may be above"),
         wrong("return np.interp(target, rates[::-1], thresholds[::-1])", says="between two"),
@@ -304,6 +314,7 @@ ANSWERS = {
             """,
             says="has not moved",
         ),
+        wrong("(1 - repaid)", "1 - repaid", says="brackets round 1 - repaid"),
     ],
     "q6_regret": [
         right("""
@@ -338,5 +349,6 @@ ANSWERS = {
             "return [(profits.max(axis=0) - profits[i]).max() for i in range(profits.shape[1])]",
             says="IndexError",
         ),
+        wrong("return (profits.max(axis=1) - profits).max(axis=0)", says="axes are swapped"),
     ],
 }

@@ -35,6 +35,7 @@ def test_only_the_largest_penalty_weight_needs_a_smaller_step(lab):
     assert lab.rise / 0.02 == pytest.approx(lab.gradient(lab.w_trial, *lab.data, 10)[1], abs=1e-3)
     assert max(excess(0, 0.5), excess(10, 0.5), excess(100, 0.1)) < 5e-4
     assert min(excess(100, 0.5), excess(100, 0.5, steps=6000)) > 0.005
+    assert min(excess(100, 0.25), excess(100, 0.01)) > 0.001
     converged = [run["steepest slope at the end"] < 0.001 for run in lab.runs.values()]
     assert converged == [True, True, False]
 
@@ -67,6 +68,28 @@ def test_who_gains_and_who_loses(lab):
     assert 0 < moved["refused, older"] < -moved["refused, young"]
     for group in ["refused, young", "refused, older"]:
         assert sixth[group].min() > max(0.5, half.loc[0, group] + 0.2)
+
+
+def test_the_model_answer_quotes_the_tables(lab):
+    today, sixth = lab.decisions_at(0.5).loc[0], lab.decisions_at(1 / 6)
+    gaps = [sixth.loc[0, "decision gap"], *sixth.loc[10, ["decision gap", "low", "high"]]]
+    assert gaps == pytest.approx([0.15, 0.07, -0.01, 0.15], abs=0.006)
+    groups = ["refused, young", "refused, older"]
+    refused = [*sixth.loc[10, groups], *today[groups]]
+    assert refused == pytest.approx([0.66, 0.59, 0.34, 0.21], abs=0.006)
+    costs = [lab.costs_at(0.5)[0], lab.costs_at(1 / 6)[lab.lams.index(10)]]
+    assert costs == pytest.approx([0.88, 0.55], abs=0.006)
+
+
+def test_other_folds_can_reverse_the_penaltys_saving(lab):
+    def saving(seed):
+        fold = np.random.default_rng(seed).permutation(len(lab.y)) % 5
+        scores = (lab.out_of_fold(lab.X, lab.y, lab.young, lam, fold) for lam in (0, 10))
+        unpenalised, penalised = (lab.mean_cost(p > 1 / 6, lab.y) for p in scores)
+        return unpenalised - penalised
+
+    assert 0 < saving(0) < 0.02
+    assert min(map(saving, range(1, 6))) < 0
 
 
 def test_the_threshold_moves_the_cost_more_than_the_penalty_does(lab):

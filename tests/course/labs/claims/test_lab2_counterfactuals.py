@@ -74,6 +74,8 @@ def test_why_the_two_methods_agree_on_the_real_records(lab):
 def test_most_of_the_race_gap_remains_through_priors_and_age(lab):
     aware, _, averaged, _ = lab.results["race gap"]
     assert averaged > 0.7 * aware and lab.results["low"].min() > 0.15
+    quoted = [aware, *lab.results.loc["averaged, population weights", ["race gap", "low", "high"]]]
+    assert quoted == pytest.approx([0.29, 0.23, 0.18, 0.29], abs=0.006)
 
     def gap_in_mean_score(rows):
         scores = lab.averaged(lab.aware_score, rows, lab.combinations, lab.weights)
@@ -85,7 +87,8 @@ def test_most_of_the_race_gap_remains_through_priors_and_age(lab):
 
 def test_who_gains_and_who_loses(lab):
     aware, _, averaged, _ = lab.results["women"]
-    assert averaged / aware == pytest.approx(2, abs=0.35)
+    quoted = [aware, averaged, *lab.moves.loc["women", ["net change, low", "net change, high"]]]
+    assert quoted == pytest.approx([0.14, 0.31, 0.12, 0.22], abs=0.006)
     happens = lab.moves[["newly flagged", "no longer flagged"]] > 0
     assert happens.loc[["Black", "white"]].all(axis=None)
     assert list(happens.loc["women"]) == [True, False] and list(happens.loc["men"]) == [False, True]

@@ -45,11 +45,11 @@ def test_the_set_up_is_as_described(lab):
 
 def test_the_worked_examples_agree_with_the_solutions(lab):
     assert lab.break_even(25, 55, 5) == 0.75
-    tiny = np.array([[30, 70], [0.6, 0.4], [0.5, 0.9]])
-    assert lab.rates_at(*tiny, 50) == pytest.approx((40 / 100, 36 / 66, 36 / 40))
+    tiny = np.array([[30, 70], [0.6, 0.4], [0.25, 0.9]])
+    assert lab.rates_at(*tiny, 50) == pytest.approx((40 / 100, 36 / 51, 36 / 40))
     assert lab.profit(0.4, 0.9, 25, 55, 5) == pytest.approx(4.8)
     assert lab.matching_threshold(np.array([15, 45, 75]), np.array([0.8, 0.6, 0.3]), 0.5) == 45
-    assert lab.loans_gained(*tiny, 50, 80) == pytest.approx((-0.36, -0.04))
+    assert lab.loans_gained(*tiny, 20, 50) == pytest.approx((-0.15, -0.45))
     assert lab.worst_regret(np.array([[12, 2], [10, 8]])).tolist() == [6, 2]
 
 
