@@ -5,11 +5,8 @@ has to be in the installed package, because Gradescope has only the wheel in the
 Otter imports the plug-in by name, and the kernel that runs the notebook imports ``kernel``.
 """
 
-import ast
 import json
-import re
 
-from IPython.core.inputtransformer2 import TransformerManager
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
 from otter.plugins import AbstractOtterPlugin
@@ -17,35 +14,17 @@ from otter.test_files import GradingResults
 
 # Found afresh each time, since a student's %reset would take a name away.
 _KERNEL = f"__import__('importlib').import_module('{__name__}.kernel')"
-_WRAPPER = re.compile(r"\A\s*%%(time|timeit|capture)\b.*")
-_INSTALL = re.compile(r"get_ipython\(\)\.(?!run_cell_magic).*\b(pip3?|conda|mamba)\b")
-
-
-class _WithoutInstalls(ast.NodeTransformer):
-    """An install would change the marks of everyone who is graded later."""
-
-    def visit_Call(self, call: ast.Call) -> ast.AST:
-        return ast.Constant(None) if _INSTALL.match(ast.unparse(call)) else call
-
-
-def _guarded(source: str, number: int) -> str:
-    """A cell in which a statement that fails does not stop those below it."""
-    try:
-        cell = ast.parse(TransformerManager().transform_cell(_WRAPPER.sub("", source)))
-        pieces = [ast.unparse(statement) for statement in _WithoutInstalls().visit(cell).body]
-    except (SyntaxError, ValueError):
-        pieces = [source]  # so that it fails, and is reported, like any other
-    return "\n".join(f"{_KERNEL}.run({piece!r}, {number})" for piece in pieces)
 
 
 class Marking(AbstractOtterPlugin):
     """Its settings are ``setup``, the lab's first cell, and ``solutions``, one for each task."""
 
     def before_execution(self, submission: NotebookNode) -> NotebookNode:
-        code = [cell.source for cell in submission.cells if cell.cell_type == "code"]
+        code = [self.plugin_config["setup"]]
+        code += [cell.source for cell in submission.cells if cell.cell_type == "code"]
         sources = [
             f"{_KERNEL}.start(globals(), {self.plugin_config['solutions']!r})",
-            *(_guarded(source, n) for n, source in enumerate([self.plugin_config["setup"], *code])),
+            *(f"{_KERNEL}.run({source!r}, {number})" for number, source in enumerate(code)),
             f"{_KERNEL}.finish()",
         ]
         submission.cells = [new_code_cell(source) for source in sources]

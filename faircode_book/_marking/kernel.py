@@ -15,6 +15,8 @@ from IPython.display import display
 from otter.execute import Checker
 from otter.test_files.exception_test import ExceptionTestFile
 
+from faircode_book._marking.statements import statements
+
 Names = dict[str, Any]
 _REPLACED = "marked as it stood before a later cell"
 _FOLLOWED = "it fails only because an earlier task does, so it gets its marks"
@@ -69,13 +71,32 @@ def start(names: Names, solutions: dict[str, str]) -> None:
         setattr(otter.Notebook, method, lambda *_, **__: None)
 
 
-def run(statement: str, cell: int) -> None:
-    before, line = dict(_names), statement.strip().partition("\n")[0][:80]
+def _note(error: BaseException, cell: int, line: str) -> None:
+    _errors.setdefault(cell, f"{type(error).__name__}: {error} (at: {line})")
+
+
+def _first_line(source: str) -> str:
+    return source.strip().partition("\n")[0][:80]
+
+
+def run(source: str, cell: int) -> None:
+    try:
+        body = statements(source, f"<cell {cell}>")
+    except (SyntaxError, ValueError) as error:  # as in Jupyter, none of the cell runs
+        _note(error, cell, _first_line(source))
+        return
+    for statement in body:
+        _run_statement(statement, cell)
+
+
+def _run_statement(statement: ast.stmt, cell: int) -> None:
+    before, line = dict(_names), _first_line(ast.unparse(statement))
     _announce(line)
     try:
-        exec(_compile(f"{statement}\n", "<cell>", "exec"), _names)
+        module: Any = ast.Module([statement], type_ignores=[])  # codeop takes a tree too
+        exec(_compile(module, f"<cell {cell}>", "exec"), _names)
     except BaseException as error:
-        _errors.setdefault(cell, f"{type(error).__name__}: {error} (at: {line})")
+        _note(error, cell, line)
     for question, versions in _replaced.items():
         name = _function_name(question)
         if callable(before.get(name)) and _names.get(name) is not before[name]:

@@ -91,6 +91,9 @@ def _misused_operators(function: Callable[..., Any], given: Mapping[str, Any]) -
         tree = ast.parse(dedent(inspect.getsource(function)))
     except (OSError, TypeError, SyntaxError):  # not every function has its source at hand
         return
+    names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
+    replaced = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    dtypes = {name: getattr(given[name], "dtype", None) for name in given.keys() - replaced}
     for node in ast.walk(tree):
         match node:
             case ast.Compare() if _lacks_brackets(node):
@@ -99,7 +102,7 @@ def _misused_operators(function: Callable[..., Any], given: Mapping[str, Any]) -
                     "comparison: write (a == 0) & b, and not a == 0 & b."
                 )
             case ast.UnaryOp(ast.Invert(), ast.Name(name) | ast.Subscript(ast.Name(name))):
-                if pd.api.types.is_integer_dtype(getattr(given.get(name), "dtype", None)):
+                if pd.api.types.is_integer_dtype(dtypes.get(name)):
                     yield (
                         f"`{name}` holds integers, and ~ turns 0 and 1 into -1 and -2. It means "
                         f'"not" only for True and False. Write ({name} == 0) in its place.'

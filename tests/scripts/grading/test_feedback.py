@@ -31,6 +31,7 @@ def said(body, wanted, **options):
         ("((y & offered) == 0).mean()", "do not know"),
         ("(0 == (y & offered)).mean()", "do not know"),
         ("y[~offered].sum()", "do not know"),
+        ("[y := y == 1, offered[~y].sum()][1]", "do not know"),
     ],
 )
 def test_a_common_slip_is_named_and_no_other_code_is_blamed_for_it(body, advice):

@@ -92,6 +92,16 @@ def test_a_task_is_not_marked_down_for_an_earlier_one(built, folder):
     assert "The comparison is reversed" in rows["some.ipynb"]["reasons"]
 
 
+@pytest.mark.usefixtures("no_kernel")
+def test_the_sheet_names_a_slip_that_is_found_in_the_code_as_the_student_typed_it(built, folder):
+    lab = "lab3_calibration"
+    for name, share in [("a", "(y == 0 & offered)"), ("b", "((y & offered) == 0)")]:
+        typed = f"%%time\nx = 1\ndef error_rates(y, offered):\n    return {share}.mean(), 0, 0"
+        nbformat.write(filled_in(built, lab, q5_rates=typed), folder / f"{name}.ipynb")
+    rows = marks(lab, folder)
+    assert ["put brackets" in row["reasons"] for row in rows.values()] == [True, False]
+
+
 def test_right_functions_get_their_marks_in_an_untidy_notebook(built, folder):
     solutions, untouched = tasks(LAB), read(built, "students")
     notebook = filled_in(built)
