@@ -74,6 +74,17 @@ def test_recalibration_removes_most_of_the_error(lab):
     assert (lab.compared.loc["your shift", "p_value"] < 0.05).all()
     assert (lab.compared.loc["Platt scaling", "p_value"] < 0.05).sum() == 1
     assert lab.shifts["Female"] < 0 < lab.shifts["Male"]
+    assert len(lab.compared.query("ece < ece_noise_floor and p_value < 0.05")) > 0
+
+
+def test_only_policy_c_makes_ruth_an_offer(lab):
+    def recalibrated(score, sex):
+        return lab.calibrator.predict_proba([score], sensitive_features=[sex])[0, 1]
+
+    for sex, needed in {"Female": 0.81, "Male": 0.42}.items():
+        assert recalibrated(needed - 0.005, sex) < 0.5 < recalibrated(needed + 0.005, sex)
+    assert recalibrated(0.45, "Female") < 0.5 < recalibrated(0.45, "Male")
+    assert lab.thresholds["Female"] < 0.45
 
 
 def test_what_each_policy_does_to_the_offers(lab):

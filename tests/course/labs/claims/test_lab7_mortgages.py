@@ -212,6 +212,7 @@ def test_the_page_gives_the_students_own_results():
     fair, doubtful, refused = re.findall(r"</b>(.*?)</p>", page)
     assert "bankruptcy" in fair and "guidelines" in doubtful and "married" in refused
     assert "same good_history" in lab.pages["full_report.html"]
+    assert "−23.3 (" in lab.pages["full_report.html"]  # the opposite sign to the lab's
 
 
 def test_the_lab_runs_with_no_controls_and_with_all():
