@@ -81,7 +81,9 @@ class ChapterFigure(SphinxDirective):
 
 
 def _open_notes(writer: HTML5Translator, node: nodes.Element) -> None:
-    writer.body.append('<aside class="notes">')
+    # The speaker's window gets the notes without MathJax's styles, and would show a formula twice.
+    hide_the_copy = ".speaker-controls-notes mjx-assistive-mml { display: none; }"
+    writer.body.append(f'<aside class="notes"><style>{hide_the_copy}</style>')
 
 
 def _close_notes(writer: HTML5Translator, node: nodes.Element) -> None:

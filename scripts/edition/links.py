@@ -110,7 +110,8 @@ class Links:
 
     def _citation(self, words: str, keys: list[str]) -> str:
         fields = self._works[keys[0]].fields
-        address = f"https://doi.org/{fields['doi']}" if "doi" in fields else fields.get("url")
+        places = {"doi": "https://doi.org/", "url": "", "eprint": "https://arxiv.org/abs/"}
+        address = next((start + fields[key] for key, start in places.items() if key in fields), "")
         if len(keys) > 1 or not address:
             return words
         return _link(words, f"<{address}>", *self._references(keys, _PLAIN))

@@ -11,17 +11,17 @@ from scripts.edition.my_chapters import original_of
 from scripts.grading.build_labs import build_labs
 from scripts.grading.lab_sources import LABS
 
-# These say where the solutions are, and how the work is marked.
+# These say where the solutions are, so only instructors get them.
 INSTRUCTORS_PAGE = "instructors"
 MANUALS = ["labs.md", "problems.md"]
 
 
-def _write_chapters(folder: Path, students: str, left_out: list[str]) -> None:
-    """``students`` is the way from ``folder`` to the students' folder, with its labs and slides."""
+def _write_chapters(folder: Path, slides: str, labs: str, left_out: list[str]) -> None:
+    """``slides`` and ``labs`` are the folders that this reader's links lead to."""
     decks = (deck.stem for deck in ROOT.glob("course/slides/*.md"))
     addresses = (
-        {f"../course/slides/{deck}": f"{students}/slides/{deck}.html" for deck in decks}
-        | {f"../course/labs/{lab}": f"{students}/labs/{lab}/{lab}.ipynb" for lab in LABS}
+        {f"../course/slides/{deck}": f"{slides}/{deck}.html" for deck in decks}
+        | {f"../course/labs/{lab}": f"{labs}/{lab}/{lab}.ipynb" for lab in LABS}
         | dict.fromkeys(left_out, "")
     )
     folder.mkdir()
@@ -55,7 +55,7 @@ def collect(build: Path) -> Path:
         if not source.is_dir():
             raise SystemExit(f"{source} is missing. Build the labs and the slides first.")
     course = build / "course"
-    students = course / "students"
+    students, instructors = course / "students", course / "instructors"
     # Only what is made here is replaced: an instructor may keep marks beside it.
     for made in ["students/chapters", "instructors/chapters", *parts]:
         shutil.rmtree(course / made, ignore_errors=True)
@@ -63,10 +63,10 @@ def collect(build: Path) -> Path:
         # Opening a lab where it was built leaves checkpoints, and they may hold answers.
         shutil.copytree(source, course / name, ignore=shutil.ignore_patterns(".*", "__pycache__"))
 
-    _write_chapters(students / "chapters", "..", left_out=[INSTRUCTORS_PAGE])
-    _write_chapters(course / "instructors" / "chapters", "../../students", left_out=[])
+    _write_chapters(students / "chapters", "../slides", "../labs", left_out=[INSTRUCTORS_PAGE])
+    _write_chapters(instructors / "chapters", "../../students/slides", "../solutions", left_out=[])
     for manual in MANUALS:
-        _copy_manual(manual, course / "instructors")
+        _copy_manual(manual, instructors)
     (wheel,) = (students / "package").glob("*.whl")
     (students / "requirements.txt").write_text(f"./package/{wheel.name}[book]\n", encoding="utf-8")
     shutil.copy(ROOT / "LICENSE", students)

@@ -77,7 +77,7 @@ def grade_folder(lab: str, folder: Path, sheet: Sheet, timeout: float) -> None:
                 row = {"file": name} | grade(path, lab, Path(scratch), timeout)
                 report = [row["status"], *sheet.enter(row, origin)]
                 if row.get("written_judgement") == "":
-                    report.append("There is no judgement in its place.")
+                    report.append("The cell for the written judgement is empty.")
                 graded += "total" in row
             print(f"{number}/{len(paths)} {name!r}:", "\n    ".join(report), flush=True)
     print(f"{graded} of {len(paths)} graded. The marks are in {sheet.path}")

@@ -202,6 +202,13 @@ def test_speaker_view_opens(visit):
         page.keyboard.press("s")
     expect(popup.value.locator(".speaker-controls-notes")).to_contain_text("By the end")
 
+    page.evaluate("""() => MathJax.startup.promise.then(() => Reveal.slide(
+        Reveal.getIndices(document.querySelector("aside .math").closest("section")).h,
+        Reveal.getIndices(document.querySelector("aside .math").closest("section")).v))""")
+    formula = popup.value.locator(".speaker-controls-notes .math").first
+    expect(formula.locator("> mjx-container > svg")).to_be_visible()
+    expect(formula.locator("mjx-assistive-mml")).to_be_hidden()
+
 
 def test_a_slide_shows_the_chapters_number(visit):
     value = recorded(pairs.ROOT / "book/01_measuring_a_gap.md")["false_alarm"]

@@ -182,7 +182,7 @@ def test_grading_again_runs_only_what_is_new_and_keeps_typed_marks(built, folder
     nbformat.write(notebook, folder / "early.ipynb")
     command = ["lab1", str(folder), "--out", str(folder)]  # a folder, and that of the submissions
     grade.main(command)
-    assert "no judgement" in capsys.readouterr().out
+    assert "judgement is empty" in capsys.readouterr().out
     sheet = folder / f"{LAB}-hand in.csv"
     header, rest = sheet.read_text("utf-8-sig").split("\n", 1)
     sheet.write_text(f"{header},mine\n{rest.rstrip()},7.5\n", "utf-8")
