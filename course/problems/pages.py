@@ -24,9 +24,9 @@ a CSV file, your instructor hands that out with this sheet. Put it in the same f
 notebook, so that `pd.read_csv` finds it by its name.
 
 Show your working, or hand in your code. Take the printed numbers as exact, and do not round until
-the end. Give three decimal places, unless an answer is exact or you are told otherwise. On these sheets
-the reference group is Group A, so a gap is Group B's value minus Group A's, unless the question
-says otherwise.
+the end. Give three decimal places, unless an answer is exact or you are told otherwise. On these
+sheets the reference group is Group A, so a gap is Group B's value minus Group A's, unless the
+question says otherwise.
 
 A part that is marked "Judgement" asks for your opinion. Quote your numbers, and say correctly what
 they show. Where the numbers leave a choice, you earn marks for your reasons, whichever side you
