@@ -26,7 +26,8 @@ class Cell(NamedTuple):
 
 def files_of(lab: str) -> list[Path]:
     """What goes beside the notebook: what the checks import, and any data in ``labs/LAB/``."""
-    return [FEEDBACK, *sorted(LABS[lab].with_suffix("").glob("*"))]
+    data = LABS[lab].with_suffix("").glob("[!.]*")  # JupyterLab and macOS leave hidden files there
+    return [FEEDBACK, *sorted(data)]
 
 
 def read_master(source: Path) -> NotebookNode:

@@ -16,7 +16,15 @@ from scripts import ROOT
 from scripts.authoring import myst
 from scripts.grading.build_course import collect
 from scripts.grading.build_labs import build_wheel
-from scripts.grading.lab_sources import LABS, as_handed_out, cells, prompts, read_built, tasks
+from scripts.grading.lab_sources import (
+    LABS,
+    as_handed_out,
+    cells,
+    files_of,
+    prompts,
+    read_built,
+    tasks,
+)
 from tests.course.labs.solved_labs import check
 
 DECKS = [deck.stem for deck in ROOT.glob("course/slides/*.md")]
@@ -189,3 +197,11 @@ def test_no_answer_reaches_the_students(course):
     for_students, for_instructors = (everything_in(course / w) for w in ("students", "instructors"))
     assert {secret for secret in secrets if secret in for_students} == set()
     assert {secret for secret in secrets if secret not in for_instructors} == set()
+
+
+def test_hidden_files_beside_a_labs_data_are_not_handed_out(tmp_path, monkeypatch):
+    monkeypatch.setitem(LABS, "made_up", tmp_path / "made_up.md")
+    (tmp_path / "made_up" / ".ipynb_checkpoints").mkdir(parents=True)
+    for name in ("rows.csv", ".DS_Store"):
+        (tmp_path / "made_up" / name).touch()
+    assert [file.name for file in files_of("made_up")] == ["feedback.py", "rows.csv"]
